@@ -2,35 +2,57 @@ package lint
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/bazelbuild/buildtools/build"
-	"github.com/bazelbuild/buildtools/warn"
 
 	"gatestar/internal/lang/format"
 	"gatestar/internal/policy"
 )
 
-// codeChecks are the warnings of buildtools that are about Starlark, not about Bazel or style.
-var codeChecks = []string{"load", "no-effect", "redefined-variable", "return-value", "uninitialized", "unreachable", "unused-variable"}
+// The checks on code. They share their names with buildifier's warnings, and must find nothing that
+// those do not: a file that was clean under a release stays clean.
+const (
+	needlessLoad      = "load"
+	noEffect          = "no-effect"
+	redefinedVariable = "redefined-variable"
+	returnValue       = "return-value"
+	uninitialized     = "uninitialized"
+	unreachable       = "unreachable"
+	unusedVariable    = "unused-variable"
+)
+
+var codeChecks = []string{needlessLoad, noEffect, redefinedVariable, returnValue, uninitialized, unreachable, unusedVariable}
+
+// codeLinter checks the code of one file. It reads buildtools' tree, which knows what each comment belongs to.
+type codeLinter struct {
+	*linter
+	file *format.File
+}
 
 // checkCode changes the file's tree, which is no longer fit to print.
 func (l *linter) checkCode(file *format.File) {
 	build.Walk(file.Build, markEnding)
-	for _, check := range codeChecks {
-		for _, found := range warn.FileWarningMap[check](file.Build) {
-			// The rest is advice for Bazel's users.
-			sentence, _, _ := strings.Cut(strings.ReplaceAll(found.Message, "\n", " "), ". ")
-			sentence = strings.ToLower(sentence[:1]) + strings.TrimSuffix(sentence[1:], ".")
-			// An impl or a check must take ctx, whether it needs it or not.
-			if sentence != `variable "ctx" is unused` {
-				l.report(check, policy.Position{File: file.Name, Line: found.Start.Line, Col: found.Start.LineRune}, nil, "%s", sentence)
-			}
+	c := codeLinter{l, file}
+	c.checkLoads()
+	c.checkRedefinitions()
+	c.checkEffects(file.Build.Stmt, true)
+	c.checkUnused(nil, file.Build.Stmt, true)
+	build.Walk(file.Build, func(node build.Expr, _ []build.Expr) {
+		if def, ok := node.(*build.DefStmt); ok {
+			c.checkEffects(def.Body, false)
+			c.checkReturns(def)
+			c.checkReachable(def.Body)
+			c.checkInitialized(def)
 		}
-	}
+	})
 }
 
-// markEnding makes the calls that end a gate look like fail(), the only one that buildtools knows not to return.
+func (c codeLinter) reportAt(node build.Expr, check, format string, details ...any) {
+	start, _ := node.Span()
+	c.report(check, policy.Position{File: c.file.Name, Line: start.Line, Col: start.LineRune}, nil, format, details...)
+}
+
+// markEnding turns the calls that end a gate into fail(), so that the checks need know only that one.
 func markEnding(node build.Expr, _ []build.Expr) {
 	call, ok := node.(*build.CallExpr)
 	if !ok {

@@ -1,5 +1,5 @@
-// Package lint finds likely mistakes in a policy that loads: buildtools' warnings on its code, and
-// our own on what it declares. A check that cannot tell stays silent.
+// Package lint finds likely mistakes in a policy that loads: in its code, and in what it declares.
+// A check that cannot tell stays silent.
 package lint
 
 import (
@@ -11,7 +11,7 @@ import (
 	"gatestar/internal/policy"
 )
 
-// Our checks. Users write these names in comments.
+// The checks on declarations and comments. Users write these names in comments.
 const (
 	unmatchedPattern   = "unmatched-pattern"
 	unreachedGate      = "unreached-gate"

@@ -29,13 +29,12 @@ func (r *resultRun) excuseByBaseline() error {
 	}
 	seen := Sighting{Terms: r.terms}
 	pending := map[*result]string{}
-	for _, one := range r.oldestFirst() {
-		entry := r.entryOf(one, one.in.name)
-		if one.excused = left[entry] > 0; one.excused {
-			left[entry]--
-			seen.Excused = append(seen.Excused, entry)
+	for _, one := range r.oldestFirst(left) {
+		if one.excused = left[one.entry] > 0; one.excused {
+			left[one.entry]--
+			seen.Excused = append(seen.Excused, one.entry)
 		} else {
-			pending[one] = entry
+			pending[one.result] = one.entry
 		}
 	}
 	var err error
@@ -62,18 +61,21 @@ func (r *resultRun) entryOf(one *result, file string) string {
 	return baseline.Entry(r.Secrets.Text(file), r.Secrets.Text(one.rule), r.portable(one.message))
 }
 
+// speltResult is a result with the entry that would excuse it.
+type speltResult struct {
+	*result
+	entry string
+}
+
 // oldestFirst returns the results that count. Where a file has more of one kind than the baseline excuses,
 // those on uncommitted or otherwise changed lines come last, so that they are the ones to be shown.
-func (r *resultRun) oldestFirst() (ordered []*result) {
-	allowed := map[string]int{}
-	for _, entry := range r.terms.Baseline.Entries {
-		allowed[entry]++
-	}
+func (r *resultRun) oldestFirst(allowed map[string]int) (ordered []speltResult) {
 	used, crowded := map[string]int{}, map[string]bool{}
 	for i := range r.results {
 		if one := &r.results[i]; r.isGrave(*one) {
-			ordered = append(ordered, one)
-			if entry := r.entryOf(one, one.in.name); allowed[entry] > 0 {
+			entry := r.entryOf(one, one.in.name)
+			ordered = append(ordered, speltResult{one, entry})
+			if allowed[entry] > 0 {
 				if used[entry]++; used[entry] > allowed[entry] && one.in.ours {
 					crowded[one.in.name] = true
 				}
@@ -84,8 +86,8 @@ func (r *resultRun) oldestFirst() (ordered []*result) {
 		return ordered
 	}
 	changed := r.Code.LatestLines(slices.Sorted(maps.Keys(crowded)))
-	var newer []*result
-	ordered = slices.DeleteFunc(ordered, func(one *result) bool {
+	var newer []speltResult
+	ordered = slices.DeleteFunc(ordered, func(one speltResult) bool {
 		isNewer := changed[one.in.name].Touches(int(one.line), int(one.endLine))
 		if isNewer {
 			newer = append(newer, one)

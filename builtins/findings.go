@@ -2,14 +2,12 @@ package builtins
 
 import (
 	"encoding/json"
-	"errors"
 	"path"
 	"slices"
 	"strings"
 
 	"go.starlark.net/starlark"
 
-	"gatestar/internal/base/pattern"
 	"gatestar/internal/base/text"
 	"gatestar/internal/contract/baseline"
 	"gatestar/internal/contract/matcher"
@@ -32,12 +30,7 @@ func sarifReport(c *call) (starlark.Value, error) {
 
 // baseline takes a file that is not there yet for an empty one, which excuses nothing.
 func (c *call) baseline(name string) *policy.Baseline {
-	content, err := c.readTree(name)
-	if absent, ok := errors.AsType[absentError](err); ok {
-		c.loader.policy.Globs, err = append(c.loader.policy.Globs, []string{pattern.Escape(string(absent))}), nil
-	} else if err == nil {
-		content, err = text.Decode(content)
-	}
+	content, _, err := c.readText(name, true)
 	if offset := text.FirstInvalid(content); err == nil && offset >= 0 {
 		line, _ := text.LineAndColumn(content, offset)
 		c.reject("baseline", "is wrong: %s:%d is not UTF-8", name, line)

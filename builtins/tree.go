@@ -25,13 +25,9 @@ var treeBuiltins = []*builtin{
 			if c.err != nil {
 				return nil, nil
 			}
-			content, err := c.readTree(name)
-			if absent, ok := errors.AsType[absentError](err); ok && c.raw("default") != nil {
-				c.loader.policy.Globs = append(c.loader.policy.Globs, []string{pattern.Escape(string(absent))}) // adding the file changes the policy
+			content, absent, err := c.readText(name, c.raw("default") != nil)
+			if absent {
 				return c.raw("default"), nil
-			}
-			if err == nil {
-				content, err = text.Decode(content)
 			}
 			return starlark.String(content), err
 		}),
@@ -55,6 +51,19 @@ var treeBuiltins = []*builtin{
 type absentError string
 
 func (e absentError) Error() string { return string(e) + " does not exist" }
+
+// readText reads and decodes a file. An optional one may be absent, and adding it then changes the policy.
+func (c *call) readText(written string, optional bool) (content []byte, absent bool, err error) {
+	content, err = c.readTree(written)
+	if name, ok := errors.AsType[absentError](err); ok && optional {
+		c.loader.policy.Globs = append(c.loader.policy.Globs, []string{pattern.Escape(string(name))})
+		return nil, true, nil
+	}
+	if err == nil {
+		content, err = text.Decode(content)
+	}
+	return content, false, err
+}
 
 // readTree reads a file that the policy depends on.
 func (c *call) readTree(written string) ([]byte, error) {

@@ -1,9 +1,8 @@
 package cache
 
 import (
+	"encoding/binary"
 	"errors"
-
-	"google.golang.org/protobuf/encoding/protowire"
 )
 
 // Field numbers of build.bazel.remote.execution.v2.
@@ -17,6 +16,12 @@ const (
 	fieldSizeBytes   = 2
 )
 
+// Protobuf's wire types. Its library is not used here, as it would slow every start of gates.
+const (
+	wireVarint, wireFixed64, wireBytes, wireFixed32 = 0, 1, 2, 5
+	wireBits                                        = 3
+)
+
 // entryPath names the first output file of a result, which is the Entry. The others are all that
 // the entry refers to, so that a server keeps them for as long as it offers the result.
 const entryPath = ".gates-entry.json"
@@ -28,19 +33,22 @@ type outputFile struct {
 }
 
 func encodeResult(files []outputFile) (result []byte) {
-	field := func(out []byte, number protowire.Number, value []byte) []byte {
-		return protowire.AppendBytes(protowire.AppendTag(out, number, protowire.BytesType), value)
+	field := func(out []byte, id uint64, value []byte) []byte {
+		return append(binary.AppendUvarint(binary.AppendUvarint(out, id<<wireBits|wireBytes), uint64(len(value))), value...)
 	}
-	number := func(out []byte, number protowire.Number, value uint64) []byte {
+	number := func(out []byte, id, value uint64) []byte {
 		if value == 0 {
 			return out
 		}
-		return protowire.AppendVarint(protowire.AppendTag(out, number, protowire.VarintType), value)
+		return binary.AppendUvarint(binary.AppendUvarint(out, id<<wireBits|wireVarint), value)
 	}
 	for _, file := range files {
 		digest := number(field(nil, fieldHash, []byte(file.blob.SHA256)), fieldSizeBytes, uint64(file.blob.Size))
 		message := field(field(nil, fieldPath, []byte(file.path)), fieldDigest, digest)
-		result = field(result, fieldOutputFiles, number(message, fieldExecutable, protowire.EncodeBool(file.executable)))
+		if file.executable {
+			message = number(message, fieldExecutable, 1)
+		}
+		result = field(result, fieldOutputFiles, message)
 	}
 	return result
 }
@@ -50,7 +58,7 @@ var errNoResult = errors.New("the result is not an ActionResult that gates wrote
 // decodeResult passes over fields that it does not know: a server may add some.
 func decodeResult(data []byte) ([]outputFile, error) {
 	var files []outputFile
-	ok := eachField(data, func(field protowire.Number, content []byte, number uint64) bool {
+	ok := eachField(data, func(field uint64, content []byte, number uint64) bool {
 		if field == fieldOutputFiles {
 			file, ok := decodeOutputFile(content)
 			files = append(files, file)
@@ -65,14 +73,14 @@ func decodeResult(data []byte) ([]outputFile, error) {
 }
 
 func decodeOutputFile(data []byte) (file outputFile, ok bool) {
-	ok = eachField(data, func(field protowire.Number, content []byte, number uint64) bool {
+	ok = eachField(data, func(field uint64, content []byte, number uint64) bool {
 		switch field {
 		case fieldPath:
 			file.path = string(content)
 		case fieldExecutable:
 			file.executable = number != 0
 		case fieldDigest:
-			return eachField(content, func(field protowire.Number, content []byte, number uint64) bool {
+			return eachField(content, func(field uint64, content []byte, number uint64) bool {
 				switch field {
 				case fieldHash:
 					file.blob.SHA256 = string(content)
@@ -88,24 +96,33 @@ func decodeOutputFile(data []byte) (file outputFile, ok bool) {
 }
 
 // eachField reports whether the message is well formed and visit accepted all of it.
-func eachField(message []byte, visit func(field protowire.Number, content []byte, number uint64) bool) bool {
+func eachField(message []byte, visit func(field uint64, content []byte, number uint64) bool) bool {
 	for len(message) > 0 {
-		field, kind, length := protowire.ConsumeTag(message)
-		if length < 0 {
+		tag, length := binary.Uvarint(message)
+		if length <= 0 || tag>>wireBits == 0 {
 			return false
 		}
 		message = message[length:]
 		var content []byte
 		var number uint64
-		switch kind {
-		case protowire.BytesType:
-			content, length = protowire.ConsumeBytes(message)
-		case protowire.VarintType:
-			number, length = protowire.ConsumeVarint(message)
-		default:
-			length = protowire.ConsumeFieldValue(field, kind, message)
+		switch tag & (1<<wireBits - 1) {
+		case wireVarint:
+			number, length = binary.Uvarint(message)
+		case wireBytes:
+			size, used := binary.Uvarint(message)
+			if used <= 0 || size > uint64(len(message)-used) {
+				return false
+			}
+			length = used + int(size)
+			content = message[used:length]
+		case wireFixed32:
+			length = 4
+		case wireFixed64:
+			length = 8
+		default: // a group, which proto3 does not have
+			return false
 		}
-		if length < 0 || !visit(field, content, number) {
+		if length <= 0 || length > len(message) || !visit(tag>>wireBits, content, number) {
 			return false
 		}
 		message = message[length:]

@@ -96,7 +96,7 @@ func Trouble(ctx context.Context, tree *git.Tree) (sentences []string) {
 		if installed && !redirected && h.LFSNeedsHook() {
 			sentences = append(sentences, "the pre-push hook of an earlier gates keeps git-lfs from uploading; install it again with `gates hook install pre-push "+strings.Join(h.Targets(), " ")+"`")
 		}
-		if installed && redirected || len(usual.Leftovers(event)) > 0 {
+		if displaced, err := usual.read(event, displacedSuffix); installed && redirected || err == nil && displaced.Installed() {
 			sentences = append(sentences, turnedOff(ctx, tree, event)...)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"gatestar/internal/engine/event"
 	"gatestar/internal/engine/run"
 	"gatestar/internal/evidence"
+	"gatestar/internal/proc"
 	"gatestar/internal/setup/githook"
 )
 
@@ -151,10 +152,13 @@ func (a *app) runAndReport(request runRequest) error {
 func (a *app) execute(request runRequest) (*evidence.Summary, error) {
 	signals := newSignals()
 	defer signals.close()
+	system := proc.NewSystem(signals.forced)
+	defer system.Close()
+	system.Warm()     // the supervisor takes longer to start than all else before the first command
 	signals.listen(a) // already: there is git to end, and a green summary to withdraw
 	result, err := a.engine.Run(signals.interrupted, engine.Request{
 		Dir: a.dir, Selection: request.selection, Kind: request.kind,
-		Options: request.flags.options, Cache: request.flags.cache.CacheOptions, Forced: signals.forced,
+		Options: request.flags.options, Cache: request.flags.cache.CacheOptions, Forced: signals.forced, System: system,
 	}, a.views(request))
 	if err = signals.exitCodeFor(err); declaresNothing(request.selection, err) {
 		return nil, err

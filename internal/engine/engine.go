@@ -49,6 +49,8 @@ type Request struct {
 	Cache   CacheOptions
 	// Forced, if not nil, ends cleanup commands and the grace of all others.
 	Forced context.Context
+	// System, if not nil, runs the commands. A caller that has other work to do first can warm it early.
+	System *proc.System
 }
 
 func (e *Engine) note(format string, details ...any) {

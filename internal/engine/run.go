@@ -49,7 +49,9 @@ func (e *Engine) Run(ctx context.Context, request Request, events event.Sink) (R
 	request.Forced = cmp.Or(request.Forced, context.WithoutCancel(ctx))
 	a := &attempt{Request: request, engine: e, budget: newBudget(ctx, request.Options.Deadline, e.Env), processes: e.Processes, events: events, noted: map[string]bool{}}
 	defer a.budget.release()
-	if a.processes == nil {
+	if a.processes == nil && request.System != nil {
+		a.processes = request.System
+	} else if a.processes == nil {
 		system := proc.NewSystem(request.Forced)
 		defer system.Close()
 		system.Warm() // the first supervisor starts while the policy loads

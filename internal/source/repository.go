@@ -14,8 +14,10 @@ type repository struct {
 	git *git.Tree
 	// prefix leads from the top of the work tree to that of a repository inside it.
 	prefix string
-	stamps []Stamp
-	index  *git.Index
+	// stamps are those of stateFiles.
+	stateFiles []string
+	stamps     []Stamp
+	index      *git.Index
 	// indexed is when the index was written.
 	indexed int64
 
@@ -37,26 +39,30 @@ func stampsOf(paths []string) []Stamp {
 // openRepository returns the earlier one if it still holds. With ask, its questions are answered in
 // the background, while the tree is scanned.
 func openRepository(ctx context.Context, tree *git.Tree, prefix string, earlier *repository, ask bool) (*repository, error) {
-	stamps := stampsOf(tree.StateFiles())
-	if earlier != nil && slices.Equal(stamps, earlier.stamps) {
+	if earlier != nil && earlier.git.GitDir() == tree.GitDir() && slices.Equal(stampsOf(earlier.stateFiles), earlier.stamps) {
 		return earlier, nil
 	}
-	r := &repository{git: tree, prefix: prefix, stamps: stamps, indexed: stamps[0].modified, asked: ask}
-	r.head = question(ask, func() (string, error) { return tree.Head(ctx) })
-	staged := question(ask, func() ([]git.Change, error) { return tree.Staged(ctx) })
+	stateFiles := tree.StateFiles()
+	stamps := stampsOf(stateFiles)
+	r := &repository{git: tree, prefix: prefix, stateFiles: stateFiles, stamps: stamps, indexed: stamps[0].modified, asked: ask}
+	if !slices.Equal(stateFiles, tree.StateFiles()) { // the head has just moved to a branch that has no stamp here
+		r.stateFiles = nil
+	}
+	r.head = sync.OnceValues(func() (string, error) { return tree.Head(ctx) })
 	var err error
 	if r.index, err = tree.Index(ctx); err != nil {
 		_, headErr := r.head()
-		_, _ = staged() // no git may outlive the error
 		return nil, cmp.Or(headErr, err)
 	}
-	r.staged = func() ([]git.Change, error) {
-		changes, err := staged()
-		if head, _ := r.head(); head == "" {
+	r.staged = question(ask, func() ([]git.Change, error) {
+		switch head, err := r.head(); {
+		case err != nil || tree.SurelyCommitted(r.index, head):
+			return nil, err
+		case head == "":
 			return r.index.Added(), nil
 		}
-		return changes, err
-	}
+		return tree.Staged(ctx)
+	})
 	r.filters = func() (map[string]string, error) { return nil, nil }
 	if r.worthTrusting() {
 		r.filters = question(ask, func() (map[string]string, error) { return tree.IndexFilters(ctx, r.index) })

@@ -3,7 +3,12 @@ package git
 import (
 	"bytes"
 	"cmp"
+	"compress/zlib"
 	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -52,6 +57,24 @@ func (t *Tree) Staged(ctx context.Context) ([]Change, error) {
 		changes[i].Staged = true
 	}
 	return Merged(changes), err
+}
+
+// SurelyCommitted reports, without starting git, that a commit has just what an index has. It sees
+// that only of a commit that git has not packed yet, such as a recent one.
+func (t *Tree) SurelyCommitted(index *Index, commit string) bool {
+	if index.treeID == "" || commit == "" {
+		return false
+	}
+	object, err := os.ReadFile(filepath.Join(t.CommonDir(), "objects", commit[:2], commit[2:]))
+	if err != nil {
+		return false
+	}
+	inflated, err := zlib.NewReader(bytes.NewReader(object))
+	if err == nil {
+		object, err = io.ReadAll(inflated)
+	}
+	header, body, _ := bytes.Cut(object, []byte{0})
+	return err == nil && bytes.HasPrefix(header, []byte("commit ")) && bytes.HasPrefix(body, fmt.Appendf(nil, "tree %x\n", index.treeID))
 }
 
 // Committed lists what differs between two commits. "" is the state before the first.

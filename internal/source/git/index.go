@@ -27,15 +27,17 @@ type Index struct {
 	Entries []IndexEntry
 	// SHA256 is set if ids are SHA-256, not SHA-1.
 	SHA256 bool
+	// treeID is that of a commit of the entries, in bytes, or "" if git has not noted it.
+	treeID string
 }
 
 // Index reads the index, which may be a temporary one that a hook was given.
 func (t *Tree) Index(ctx context.Context) (*Index, error) {
-	entries, sha256, err := t.readIndex(ctx)
-	if err == nil && slices.ContainsFunc(entries, func(entry IndexEntry) bool { return entry.Path == "" }) {
+	index, err := t.readIndex(ctx)
+	if err == nil && slices.ContainsFunc(index.Entries, func(entry IndexEntry) bool { return entry.Path == "" }) {
 		err = errors.New(`git's index lists a file without a name, so it is damaged; remove .git/index and run "git reset"`)
 	}
-	return &Index{Entries: entries, SHA256: sha256}, err
+	return index, err
 }
 
 // LastingIndex returns the repository's own index if a hook was given a temporary one, and else an

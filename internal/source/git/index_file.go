@@ -14,15 +14,15 @@ import (
 
 // readIndex returns entries whose paths are from the top. It goes to the file itself where it can:
 // listing 100,000 entries through git costs half as much as a status.
-func (t *Tree) readIndex(ctx context.Context) (entries []IndexEntry, sha256 bool, err error) {
+func (t *Tree) readIndex(ctx context.Context) (*Index, error) {
 	file, err := indexfile.Read(t.index)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, false, nil
+		return &Index{}, nil
 	} else if err == nil {
-		return file.Entries, file.SHA256, nil
+		return &Index{Entries: file.Entries, SHA256: file.SHA256, treeID: file.TreeID()}, nil
 	}
-	entries, err = t.listIndex(ctx)
-	return entries, len(entries) > 0 && len(entries[0].ID) == 32, err
+	entries, err := t.listIndex(ctx)
+	return &Index{Entries: entries, SHA256: len(entries) > 0 && len(entries[0].ID) == 32}, err
 }
 
 func (t *Tree) listIndex(ctx context.Context) ([]IndexEntry, error) {

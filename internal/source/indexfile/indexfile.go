@@ -10,6 +10,7 @@ import (
 	"errors"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"unsafe"
 )
@@ -156,6 +157,21 @@ func offsetNumber(data string) (value, length int) {
 		value++
 	}
 	return 0, 0
+}
+
+// TreeID returns, in bytes, the id of the tree that a commit of the entries would have, or "" if
+// that has not been worked out since they changed.
+func (f *File) TreeID() string {
+	idBytes := sha1.Size
+	if f.SHA256 {
+		idBytes = sha256.Size
+	}
+	// The top comes first: its empty name, the numbers of its entries and its folders, and its id.
+	numbers, rest, _ := strings.Cut(f.Trees, "\n")
+	if !strings.HasPrefix(numbers, "\x00"+strconv.Itoa(len(f.Entries))+" ") || len(rest) < idBytes {
+		return ""
+	}
+	return rest[:idBytes]
 }
 
 // Search returns where a path's entry is, or would be.

@@ -45,6 +45,7 @@ func (c *Cache) Execute(ctx context.Context, job *gate.Job) *gate.Verdict {
 	if job.Gate.Inputs == nil {
 		return c.inner.Execute(ctx, job)
 	}
+	go job.Folder.Prune() // a hit has no command to do that behind
 	l, err := c.lookUp(ctx, job)
 	if err == nil {
 		if hit, v := l.reuse(ctx); hit {

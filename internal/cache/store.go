@@ -103,7 +103,7 @@ func entryOf(files []outputFile, data []byte, key Key) (*Entry, error) {
 
 // Copy writes a blob, and fails afterwards if it was not intact.
 func (s *Store) Copy(to io.Writer, blob Blob) error {
-	file, err := os.Open(s.blobPath(blob.SHA256))
+	file, err := fileop.Open(s.blobPath(blob.SHA256))
 	if err != nil {
 		return text.Cause(err)
 	}
@@ -141,7 +141,7 @@ func replace(path, folder string, write func(*os.File) error) error {
 		return err
 	}
 	temp := filepath.Join(folder, atomicfile.TempPrefix+strconv.FormatUint(rand.Uint64(), 36))
-	file, err := os.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	file, err := fileop.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
 		return err
 	}
@@ -204,7 +204,7 @@ func (s *Store) Used(gate string, key Key, inputs *KeyInputs) {
 	_ = os.Chtimes(s.resultPath(gate, string(key)), now, now)
 	path := s.resultPath(gate, lastInputs)
 	seal := make([]byte, sha256.Size) // the seal of the inputs is their key
-	if file, err := os.Open(path); err == nil {
+	if file, err := fileop.Open(path); err == nil {
 		_, _ = io.ReadFull(file, seal)
 		file.Close()
 	}

@@ -95,6 +95,9 @@ func (l *launcher) run(ctx, forced context.Context, spec Spec, abandon func()) (
 	result, err := supervise(spec, descriptors, func(s *supervisor.Handle) {
 		defer relay(ctx, s.Stop)()
 		defer relay(forced, s.Kill)()
+		if spec.Meanwhile != nil {
+			spec.Meanwhile()
+		}
 		pipes.copyUntil(s, abandon)
 	})
 	return result, cmp.Or(pipes.close(), err)

@@ -11,6 +11,7 @@ import (
 	"os"
 	"time"
 
+	"gatestar/internal/base/fileop"
 	"gatestar/internal/proc/reads"
 	"gatestar/internal/proc/supervisor"
 )
@@ -34,6 +35,8 @@ type Spec struct {
 	Hold []*os.File
 	// Reads, if not nil, hears of each path that the process tree uses. It needs reads.Supported.
 	Reads reads.Observer
+	// Meanwhile, if not nil, is brief work that may be done while the process starts.
+	Meanwhile func()
 }
 
 // Result is how a process ended.
@@ -110,7 +113,7 @@ func (s Spec) writers() []io.Writer {
 // openStdin returns the file from which a process reads its input. Closing it ends the writing.
 func openStdin(input []byte) (*os.File, error) {
 	if len(input) == 0 {
-		return os.Open(os.DevNull)
+		return fileop.Open(os.DevNull)
 	}
 	childEnd, ours, err := os.Pipe()
 	if err == nil {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -28,6 +29,9 @@ type outputs []*output
 const copyBytes = 64 << 10
 
 var copyBuffers = sync.Pool{New: func() any { return new([copyBytes]byte) }}
+
+// copying counts the commands whose output is being copied.
+var copying atomic.Int32
 
 func openOutputs(writers []io.Writer) (outputs, error) {
 	var opened outputs
@@ -61,10 +65,14 @@ func closedOnExec(open func() ([2]int, error)) ([2]int, error) {
 func (o outputs) copyUntil(s *supervisor.Handle, abandon func()) {
 	buffer := copyBuffers.Get().(*[copyBytes]byte)
 	defer copyBuffers.Put(buffer)
-	watched := []unix.PollFd{{Fd: int32(s.Descriptor()), Events: unix.POLLIN}}
+	watched := []unix.PollFd{supervisor.Readable(s.Descriptor())}
 	for _, out := range o {
-		watched = append(watched, unix.PollFd{Fd: int32(out.from), Events: unix.POLLIN})
+		watched = append(watched, supervisor.Readable(out.from))
 	}
+	if copying.Add(1) == 1 { // several at once would keep every processor
+		supervisor.PollBriefly(watched...)
+	}
+	defer copying.Add(-1)
 	const resumeEvery = time.Second
 	for resumed := time.Now(); watched[0].Revents == 0; {
 		if time.Since(resumed) >= resumeEvery {

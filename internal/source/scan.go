@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"runtime"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
+	"gatestar/internal/base/fileop"
 	"gatestar/internal/base/pattern"
 	"gatestar/internal/base/text"
 	"gatestar/internal/proc"
@@ -111,7 +111,7 @@ func (s *scan) folder(v visit) *folder {
 	}
 	located := s.tree.locate(v.path)
 	s.tree.tripwire.arm(v.path, located)
-	opened, err := os.Open(located)
+	opened, err := fileop.Open(located)
 	if err != nil {
 		s.cannotRead(v.path, err)
 		f.missing = pointersTo(v.entries)

@@ -1,4 +1,4 @@
-// Package fileop renames, removes and links files in the same way on every platform. Windows refuses
+// Package fileop opens, renames, removes and links files in the same way on every platform. Windows refuses
 // to rename or remove a file while another program, such as a virus scanner, has it open, so these
 // functions wait for that to pass.
 package fileop
@@ -20,6 +20,9 @@ func patiently(work func() error) error {
 	}
 	return err
 }
+
+// Open is os.Open for a file or a folder.
+func Open(path string) (*os.File, error) { return OpenFile(path, os.O_RDONLY, 0) }
 
 // Rename is os.Rename.
 func Rename(from, to string) error { return patiently(func() error { return os.Rename(from, to) }) }

@@ -17,6 +17,11 @@ func Held(err error) bool {
 	return errors.Is(err, windows.ERROR_SHARING_VIOLATION) || errors.Is(err, windows.ERROR_ACCESS_DENIED) || errors.Is(err, windows.ERROR_USER_MAPPED_FILE)
 }
 
+// OpenFile is os.OpenFile.
+func OpenFile(path string, flags int, permissions fs.FileMode) (*os.File, error) {
+	return os.OpenFile(path, flags, permissions)
+}
+
 // open keeps nobody else from the file. With no access it cannot be refused for being in use.
 func open(path string, access, flags uint32) (windows.Handle, error) {
 	name, err := windows.UTF16PtrFromString(path)

@@ -10,6 +10,8 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
+
+	"gatestar/internal/base/fileop"
 )
 
 // MaxReadBytes is the size of the largest report, or text read by a script.
@@ -85,7 +87,7 @@ func ReadFile(path string) ([]byte, error) {
 	if err := CheckReadable(info, MaxReadBytes); err != nil {
 		return nil, &fs.PathError{Op: "read", Path: path, Err: err}
 	}
-	file, err := os.Open(path)
+	file, err := fileop.Open(path)
 	if err != nil {
 		return nil, err
 	}

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"gatestar/internal/base/atomicfile"
 	"gatestar/internal/base/fileop"
@@ -26,8 +27,8 @@ type Folder struct {
 	runID string
 	files int
 	alias string
-	// pruned gets the result of dropping old logs, which goes on while the gate runs.
-	pruned chan error
+	// prune drops the old logs once. It is nil before Prepare.
+	prune func() error
 }
 
 // Claim locks a gate's folder for a run, or returns ErrBusy.
@@ -71,8 +72,8 @@ func isSummary(name string) bool {
 	return name == SummaryFile || name == ReportFile || strings.HasPrefix(name, atomicfile.TempPrefix)
 }
 
-// Prepare empties the scratch folder and drops the logs of all but the latest runs. The commands'
-// folders are in work, which may be another work_dir than the one with the logs.
+// Prepare empties the scratch folder. The commands' folders are in work, which may be another
+// work_dir than the one with the logs.
 func (f *Folder) Prepare(work Dir) error {
 	if work != f.dir {
 		if err := errors.Join(work.Create(), atomicfile.Write(work.FolderLockPath(f.gate), nil)); err != nil {
@@ -90,11 +91,18 @@ func (f *Folder) Prepare(work Dir) error {
 			return err
 		}
 	}
-	if f.pruned == nil {
-		f.pruned = make(chan error, 1)
-		go func() { f.pruned <- f.dir.pruneLogs(f.gate, keptRuns-1, f.runID) }()
+	if f.prune == nil {
+		f.prune = sync.OnceValue(func() error { return f.dir.pruneLogs(f.gate, keptRuns-1, f.runID) })
 	}
 	return nil
+}
+
+// Prune drops the logs of all but the latest runs, at a moment that suits the caller. Release does
+// so if nobody has, and reports the error.
+func (f *Folder) Prune() {
+	if f.prune != nil {
+		_ = f.prune()
+	}
 }
 
 // MakeAlias gives the commands' work folder a second path, if its scratch folder could not serve
@@ -140,10 +148,10 @@ func (f *Folder) Create(suffix string) (*os.File, string, error) {
 	name := path.Join(f.dir.GatePath(f.gate), logsFolder, fileName(fmt.Sprintf("%s-%03d%s", f.runID, f.files, suffix)))
 	absolute := filepath.Join(f.dir.Root, filepath.FromSlash(name))
 	const flags = os.O_RDWR | os.O_CREATE | os.O_EXCL
-	file, err := os.OpenFile(absolute, flags, 0o666)
+	file, err := fileop.OpenFile(absolute, flags, 0o666)
 	if errors.Is(err, fs.ErrNotExist) {
 		if err = os.MkdirAll(filepath.Dir(absolute), 0o777); err == nil {
-			file, err = os.OpenFile(absolute, flags, 0o666)
+			file, err = fileop.OpenFile(absolute, flags, 0o666)
 		}
 	}
 	return file, name, err
@@ -153,8 +161,8 @@ func (f *Folder) Create(suffix string) (*os.File, string, error) {
 // back, so that the next run still knows the folder as its own.
 func (f *Folder) Release() error {
 	var err error
-	if f.pruned != nil {
-		err = <-f.pruned
+	if f.prune != nil {
+		err = f.prune()
 	}
 	if f.alias != "" {
 		_ = fileop.Remove(f.alias) // one that is left is used again

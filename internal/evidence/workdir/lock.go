@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"gatestar/internal/base/fileop"
 )
 
 // ErrBusy means that another process holds a lock.
@@ -40,10 +42,10 @@ func (d Dir) TryNamedLock(path string) ([]*os.File, error) {
 // libraries do not hand out their descriptor.
 func TryLock(path string) (*os.File, error) {
 	for {
-		file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o666)
+		file, err := fileop.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o666)
 		if errors.Is(err, fs.ErrNotExist) {
 			if err = os.MkdirAll(filepath.Dir(path), 0o777); err == nil {
-				file, err = os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o666)
+				file, err = fileop.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o666)
 			}
 		}
 		if err != nil {

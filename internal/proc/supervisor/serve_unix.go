@@ -36,6 +36,7 @@ func serve() {
 	// Caught, not ignored: an ignored signal would stay ignored in the commands.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
 	for {
+		PollBriefly(Readable(int(supervisorWire)))
 		kind, body, descriptors, err := supervisorWire.receive()
 		if err != nil {
 			return
@@ -51,6 +52,11 @@ func serve() {
 			return
 		}
 	}
+}
+
+// Readable is what a poll takes to wait for input on a descriptor.
+func Readable(descriptor int) unix.PollFd {
+	return unix.PollFd{Fd: int32(descriptor), Events: unix.POLLIN}
 }
 
 // supervision is one command's life, from its start until no process of its tree is left.
@@ -75,6 +81,9 @@ func supervise(body []byte, descriptors []int) Reply {
 		return Reply{StartErrno: uint32(max(errno, 1))}
 	}
 	defer syscall.Close(s.exit)
+	if s.exit >= 0 && timeout > time.Second { // a shorter one would show the moment
+		PollBriefly(Readable(s.exit))
+	}
 	s.await(timeout, func() bool { return s.command == 0 || s.stop })
 	if s.gone() {
 		return s.Reply
@@ -140,7 +149,7 @@ func (s *supervision) await(patience time.Duration, done func() bool) bool {
 			return finished
 		}
 		nap := min(waited/8, longestNap)
-		watched := []unix.PollFd{{Fd: int32(supervisorWire), Events: unix.POLLIN}, {Fd: -1, Events: unix.POLLIN}}
+		watched := []unix.PollFd{Readable(int(supervisorWire)), Readable(-1)}
 		if s.runnerDead {
 			watched[0].Fd = -1
 		}

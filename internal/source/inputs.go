@@ -10,8 +10,10 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
+	"gatestar/internal/base/bulk"
 	"gatestar/internal/base/pattern"
 	"gatestar/internal/evidence/workdir"
 )
@@ -122,18 +124,24 @@ func (c *collector) finish(read bool, err error) ([]Input, error) {
 	}
 	slices.SortFunc(c.found, func(a, b candidate) int { return strings.Compare(a.name, b.name) })
 	c.found = slices.CompactFunc(c.found, func(a, b candidate) bool { return a.name == b.name })
-	inputs := make([]Input, len(c.found))
+	inputs := bulk.Make[Input](len(c.found))
 	var unread []int
-	for i, one := range c.found {
-		if inputs[i].Name = one.name; !read {
-			continue
+	var adding sync.Mutex
+	bulk.Split(len(inputs), func(from, to int) {
+		for i := from; i < to; i++ {
+			one := &c.found[i]
+			if !read {
+				inputs[i].Name = one.name
+			} else if sum, known := c.sumOf(one.held); known {
+				inputs[i] = one.input(sum, c.began)
+			} else {
+				adding.Lock()
+				unread = append(unread, i)
+				adding.Unlock()
+			}
 		}
-		if sum, known := c.sumOf(one.held); known {
-			inputs[i] = one.input(sum, c.began)
-		} else {
-			unread = append(unread, i)
-		}
-	}
+	})
+	slices.Sort(unread)
 	files := make([]held, len(unread))
 	for at, i := range unread {
 		files[at] = c.found[i].held
@@ -185,7 +193,7 @@ func (c *collector) addLists(lists [][]string) error {
 	for _, f := range folders {
 		most += len(f.files)
 	}
-	c.found = make([]candidate, 0, most)
+	c.found = bulk.Make[candidate](most)[:0]
 	var ignored []string
 	for _, f := range folders {
 		if err := c.addVisible(f, within); err != nil {

@@ -4,15 +4,17 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"hash/crc32"
-	"os"
+	"path"
 	"slices"
 	"sort"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 	"unsafe"
 
 	"gatestar/internal/base/atomicfile"
+	"gatestar/internal/base/bulk"
 )
 
 // memo remembers the content of files by their stamps, so that each is read once.
@@ -23,7 +25,7 @@ type memo struct {
 	// path is "" where nothing is remembered between runs.
 	path string
 	load func()
-	used bool
+	used atomic.Bool
 
 	// since is when gates first saw the tree, in nanoseconds.
 	since   int64
@@ -34,6 +36,8 @@ type memo struct {
 
 // records are those of one folder, sorted by name.
 type records struct {
+	// mu lets several gets search at once.
+	mu      sync.Mutex
 	encoded string
 	// list has each record still encoded: decoding those of a large tree would take much memory.
 	list []string
@@ -49,10 +53,10 @@ type record struct {
 
 const memoFormat = "gates memo 1\n"
 
-func openMemo(path string) *memo {
-	m := &memo{path: path}
+func openMemo(storedAt string) *memo {
+	m := &memo{path: storedAt}
 	m.load = sync.OnceFunc(func() {
-		data, _ := os.ReadFile(path)
+		data, _ := bulk.ReadFile(storedAt)
 		m.size = int64(len(data))
 		if m.since, m.folders = decodeMemo(data); m.folders == nil {
 			m.since, m.folders, m.size = time.Now().UnixNano(), map[string]*records{}, 0
@@ -64,29 +68,34 @@ func openMemo(path string) *memo {
 // horizon returns the time from which every change to a file is checked by reading it.
 func (m *memo) horizon() int64 {
 	m.load()
-	m.used = true
+	if !m.used.Load() { // a store would have the processors fight over it
+		m.used.Store(true)
+	}
 	return m.since
 }
 
-// find returns where the record of a path is, or would be.
-func (m *memo) find(path string) (in *records, at int, found bool) {
-	m.horizon()
-	slash := strings.LastIndexByte(path, '/') + 1
-	if in = m.folders[path[:slash]]; in == nil {
-		in = &records{}
-		m.folders[path[:slash]] = in
-	}
+// find returns where the record of a name is, or would be.
+func (in *records) find(name string) (at int, found bool) {
 	in.split()
-	if at, found = in.next, true; at >= len(in.list) || nameOf(in.list[at]) != path[slash:] {
-		at, found = sort.Find(len(in.list), func(i int) int { return strings.Compare(path[slash:], nameOf(in.list[i])) })
+	if at, found = in.next, true; at >= len(in.list) || nameOf(in.list[at]) != name {
+		at, found = sort.Find(len(in.list), func(i int) int { return strings.Compare(name, nameOf(in.list[i])) })
 	}
 	in.next = at + 1
-	return in, at, found
+	return at, found
 }
 
 // get fails unless the file is remembered with this stamp, and with git's long or short ids.
-func (m *memo) get(path string, stamp Stamp, long bool) (content, bool) {
-	in, at, found := m.find(path)
+// It may be called side by side, but not beside put.
+func (m *memo) get(filePath string, stamp Stamp, long bool) (content, bool) {
+	m.horizon()
+	folder, name := path.Split(filePath)
+	in := m.folders[folder]
+	if in == nil {
+		return content{}, false
+	}
+	in.mu.Lock()
+	at, found := in.find(name)
+	in.mu.Unlock()
 	if !found {
 		return content{}, false
 	}
@@ -100,9 +109,16 @@ func (m *memo) put(f *file) {
 	if f.content == nil || f.recent || f.content.unreadable || !f.stamp.mode.IsRegular() {
 		return
 	}
-	fresh := record{name: f.path[strings.LastIndexByte(f.path, '/')+1:], stamp: f.stamp, content: *f.content}
+	folder, name := path.Split(f.path)
+	fresh := record{name: name, stamp: f.stamp, content: *f.content}
 	one := string(fresh.appendTo(make([]byte, 0, 256)))
-	in, at, found := m.find(f.path)
+	m.horizon()
+	in := m.folders[folder]
+	if in == nil {
+		in = &records{}
+		m.folders[folder] = in
+	}
+	at, found := in.find(name)
 	switch {
 	case !found:
 		in.list = slices.Insert(in.list, at, one)
@@ -119,7 +135,7 @@ func (m *memo) put(f *file) {
 // save leaves the file as it is while writing it would cost more than reading those files again.
 // Wanted tells the files that are still there, or with an empty name the folders.
 func (m *memo) save(wanted func(folder, name string) bool) error {
-	if m.path == "" || !m.used || m.size > 0 && m.work < m.size {
+	if m.path == "" || !m.used.Load() || m.size > 0 && m.work < m.size {
 		return nil
 	}
 	data := binary.LittleEndian.AppendUint64(append(make([]byte, 0, m.size), memoFormat...), uint64(m.since))

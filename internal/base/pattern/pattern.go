@@ -205,6 +205,9 @@ func (g glob) matches(file string) bool {
 
 // reaches errs towards true: alternatives may span segments, so they are not looked into.
 func (g glob) reaches(folder string) bool {
+	if !strings.HasPrefix(folder, g.prefix) && !strings.HasPrefix(g.prefix, folder) {
+		return false
+	}
 	rest := g.text
 	for name := range strings.SplitSeq(folder, "/") {
 		segment, after, more := strings.Cut(rest, "/")

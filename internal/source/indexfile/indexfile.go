@@ -8,11 +8,12 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"errors"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
 	"unsafe"
+
+	"gatestar/internal/base/bulk"
 )
 
 // Modes of an Entry.
@@ -67,7 +68,7 @@ const (
 
 // Read parses the index at a path.
 func Read(path string) (*File, error) {
-	data, err := os.ReadFile(path)
+	data, err := bulk.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
@@ -94,7 +95,7 @@ func parse(data string, idBytes int) (*File, error) {
 	if version < 2 || version > 4 || uint64(count) > uint64(len(rest)/flagsAt) {
 		return nil, ErrFormat
 	}
-	file, previous := &File{Entries: make([]Entry, count), SHA256: idBytes == sha256.Size}, ""
+	file, previous := &File{Entries: bulk.Make[Entry](int(count)), SHA256: idBytes == sha256.Size}, ""
 	for i := range file.Entries {
 		entry, at := &file.Entries[i], flagsAt+2
 		if len(rest) < at+2 {

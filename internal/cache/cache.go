@@ -8,12 +8,14 @@ package cache
 import (
 	"context"
 	"fmt"
+	"maps"
 	"sync"
 	"time"
 
 	"gatestar/internal/engine/event"
 	"gatestar/internal/engine/gate"
 	"gatestar/internal/plan"
+	"gatestar/internal/policy"
 	"gatestar/internal/source"
 )
 
@@ -29,6 +31,8 @@ type Cache struct {
 	passes map[*plan.Step]Key
 	// digested is the last list of files whose digest was taken.
 	digested KeyInputs
+	// definitions start the keys of the plan's gates, once one has been asked for.
+	definitions map[*policy.Gate]func() *KeyInputs
 	// needed holds the steps that others build on, once that has been asked.
 	needed map[*plan.Step]bool
 	// foreseen stands in for the run in a forecast: the gates that it would skip, and the outputs that it would restore.
@@ -77,6 +81,28 @@ func (c *Cache) Close() error {
 		return fmt.Errorf("cannot tidy the cache: %w", err)
 	}
 	return nil
+}
+
+// startKey is newKeyInputs for a gate of the plan. Another processor works ahead on the later ones.
+func (c *Cache) startKey(run *gate.Shared, definition *policy.Gate) *KeyInputs {
+	c.mu.Lock()
+	if c.definitions == nil {
+		c.definitions = map[*policy.Gate]func() *KeyInputs{}
+		var ahead []func() *KeyInputs
+		for _, step := range run.Plan.Steps {
+			c.definitions[step.Gate] = sync.OnceValue(func() *KeyInputs { return newKeyInputs(run.Policy, step.Gate) })
+			if step.Gate.Inputs != nil && step.Gate != definition {
+				ahead = append(ahead, c.definitions[step.Gate])
+			}
+		}
+		go func() {
+			for _, start := range ahead {
+				start()
+			}
+		}()
+	}
+	c.mu.Unlock()
+	return &KeyInputs{Parts: maps.Clone(c.definitions[definition]().Parts)}
 }
 
 func (c *Cache) digestOf(files []source.Input) string {

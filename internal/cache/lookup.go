@@ -61,7 +61,7 @@ func (c *Cache) describe(job *gate.Job) (l *lookup, err error) {
 	if len(run.Plan.ArgsFor(job.Step)) > 0 {
 		return nil, errors.New(`it has words after "--"`)
 	}
-	l = &lookup{cache: c, job: job, inputs: newKeyInputs(run.Policy, job.Gate)}
+	l = &lookup{cache: c, job: job, inputs: c.startKey(run, job.Gate)}
 	for _, dep := range job.Step.Deps {
 		key := c.passOf(run, dep)
 		if dep.Gate.Inputs == nil && key == "" {

@@ -34,7 +34,7 @@ type app struct {
 	engine *engine.Engine
 	// dir is the value of -C.
 	dir string
-	// collectAsUsual is called before gates run, which may be for hours.
+	// collectAsUsual is called before a command runs, which may be for hours.
 	collectAsUsual func()
 	// live is the display of a run on a terminal, or nil.
 	live atomic.Pointer[render.Live]

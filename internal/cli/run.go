@@ -176,8 +176,9 @@ func (a *app) views(request runRequest) event.Sink {
 	var show event.Sink
 	return func(e event.Event) {
 		if started, ok := e.(event.Started); ok {
-			a.collectAsUsual()
 			show = request.flags.ci.observer(a, started, request, a.console(started, request))
+		} else if _, ok := e.(event.CommandStarted); ok {
+			a.collectAsUsual()
 		}
 		show(e)
 	}

@@ -11,13 +11,14 @@ import (
 	"hash"
 	"io"
 	"io/fs"
-	"iter"
 	"os"
 	"runtime"
+	"slices"
 	"strconv"
 	"sync"
 	"sync/atomic"
 
+	"gatestar/internal/base/bulk"
 	"gatestar/internal/base/pattern"
 	"gatestar/internal/base/text"
 	"gatestar/internal/proc"
@@ -58,41 +59,80 @@ type held struct {
 	repo *repository
 }
 
-// identify fills in what is not yet known of some files.
-func (w *WorkTree) identify(ctx context.Context, files iter.Seq[held], wanted need) error {
-	var unread, uncompared []held
-	for f := range files {
-		if wanted == needID && f.content == nil && !f.indexed {
-			f.indexed = w.vouched(f)
-		}
-		if f.content == nil && (wanted == needBytes || !f.indexed) {
-			if remembered, ok := w.memo.get(f.path, f.stamp, f.repo.long()); ok {
-				f.content = new(remembered)
-			} else {
-				unread = append(unread, f)
+// identify fills in what is not yet known of some files: from the memo, else from the index, else by reading.
+func (w *WorkTree) identify(ctx context.Context, files []held, wanted need) error {
+	var open []held
+	var adding sync.Mutex
+	bulk.Split(len(files), func(from, to int) {
+		var left []held
+		for i, f := range files[from:to] {
+			if !w.recall(f, wanted) {
+				left = append(slices.Grow(left, to-from-i), f)
 			}
 		}
-		if wanted == needID && !f.compared {
-			if f.compared = f.indexed || f.content != nil && !f.mayBeConverted(); !f.compared {
-				uncompared = append(uncompared, f)
-			}
+		adding.Lock()
+		defer adding.Unlock()
+		open = append(open, left...)
+	})
+	if wanted == needID && len(open) > 0 {
+		if err := w.trustIndex(ctx, open); err != nil {
+			return err
 		}
+		open = slices.DeleteFunc(open, func(f held) bool { return f.indexed })
 	}
-	if err := w.readAll(ctx, unread); err != nil {
+	if err := w.readAll(ctx, slices.DeleteFunc(slices.Clone(open), func(f held) bool { return f.content != nil })); err != nil || wanted == needBytes {
 		return err
 	}
-	return w.compareWithIndex(ctx, uncompared)
+	return w.compareWithIndex(ctx, open)
 }
 
-// vouched reports whether a file's bytes are sure to be those of its entry, but for line ends. Git
-// must have seen this very stamp, too late for a second write to share it, with no filter between.
-// A file that has changed since gates first saw the tree is always read, whatever was set up then.
-func (w *WorkTree) vouched(f held) bool {
-	if f.entry == nil || !f.stamp.mode.IsRegular() || !f.stamp.seenBy(f.entry) || f.stamp.changed >= min(f.repo.indexed, w.memo.horizon()) {
-		return false
+// recall reports whether all that is wanted is known of a file, once the memo has been asked.
+func (w *WorkTree) recall(f held, wanted need) bool {
+	if f.content == nil && (wanted == needBytes || !f.indexed) {
+		if remembered, ok := w.memo.get(f.path, f.stamp, f.repo.long()); ok {
+			f.content = new(remembered)
+		}
 	}
-	filters, _ := f.repo.filters() // the scan has reported its error
-	return filters != nil && filters[f.entry.Path] == ""
+	if wanted == needBytes {
+		return f.content != nil
+	}
+	f.compared = f.compared || f.indexed || f.content != nil && !f.mayBeConverted()
+	return f.compared
+}
+
+// trustIndex marks the files that the index vouches for, unless reading them costs less than
+// asking git which have a filter.
+func (w *WorkTree) trustIndex(ctx context.Context, files []held) error {
+	horizon := w.memo.horizon()
+	var work int64
+	for _, f := range files {
+		if f.seenByGit(horizon) {
+			if work += readingCost(f.stamp.size); work > cheapToRead {
+				break
+			}
+		}
+	}
+	for _, f := range files {
+		if !f.seenByGit(horizon) {
+			continue
+		}
+		if work > cheapToRead && f.repo == w.top.repo { // a large repository inside it has been asked already
+			if err := f.repo.learnFilters(ctx); err != nil {
+				return err
+			}
+		}
+		if f.repo.filters != nil && f.repo.filters[f.entry.Path] == "" {
+			f.indexed, f.compared = true, true
+		}
+	}
+	return nil
+}
+
+// seenByGit reports whether a file's bytes are sure to be those of its entry, but for line ends and
+// filters. Git must have seen this very stamp, too late for a second write to share it. A file that
+// has changed since the horizon, when gates first saw the tree, is always read, whatever was set up then.
+func (f held) seenByGit(horizon int64) bool {
+	return f.entry != nil && (f.content == nil || f.content.crlf) && f.stamp.mode.IsRegular() && f.stamp.seenBy(f.entry) && f.stamp.changed < min(f.repo.indexed, horizon)
 }
 
 func (r *repository) long() bool { return r != nil && r.index.SHA256 }

@@ -163,7 +163,7 @@ func (w *WorkTree) Standings(ctx context.Context, names []string) (map[string]St
 			standings[name] = Uncommitted
 		}
 	}
-	if err := w.identify(ctx, slices.Values(present), needID); err != nil {
+	if err := w.identify(ctx, present, needID); err != nil {
 		return nil, err
 	}
 	for _, file := range present {

@@ -3,7 +3,6 @@ package source
 import (
 	"context"
 	"encoding/hex"
-	"slices"
 	"strings"
 
 	"gatestar/internal/source/git"
@@ -21,9 +20,9 @@ func (w *WorkTree) Identities(ctx context.Context, wanted func(path string, fold
 	}
 	inSubmodules := []held{}
 	for _, inner := range submodules {
-		inSubmodules = slices.AppendSeq(inSubmodules, unidentified(inner, true))
+		inSubmodules = append(inSubmodules, unidentified(inner, true)...)
 	}
-	if err := w.identify(ctx, slices.Values(append(inSubmodules, files...)), needID); err != nil {
+	if err := w.identify(ctx, append(inSubmodules, files...), needID); err != nil {
 		return nil, err
 	}
 	identities := map[string]string{}

@@ -146,7 +146,7 @@ func (c *collector) finish(read bool, err error) ([]Input, error) {
 	for at, i := range unread {
 		files[at] = c.found[i].held
 	}
-	if err := c.identify(c.ctx, slices.Values(files), needBytes); err != nil {
+	if err := c.identify(c.ctx, files, needBytes); err != nil {
 		return nil, err
 	}
 	for _, i := range unread {

@@ -94,7 +94,7 @@ func (w *WorkTree) treeDigest(ctx context.Context, status Status, prefix string,
 			changed = append(changed, held{holder.file(path), holder.repo})
 		}
 	}
-	if err := w.identify(ctx, slices.Values(changed), needBytes); err != nil {
+	if err := w.identify(ctx, changed, needBytes); err != nil {
 		return "", err
 	}
 	hash := sha256.New()

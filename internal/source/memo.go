@@ -15,6 +15,7 @@ import (
 
 	"gatestar/internal/base/atomicfile"
 	"gatestar/internal/base/bulk"
+	"gatestar/internal/source/git"
 )
 
 // memo remembers the content of files by their stamps, so that each is read once.
@@ -175,8 +176,14 @@ func decodeMemo(data []byte) (since int64, folders map[string]*records) {
 
 const (
 	fixedBytes         = 4*8 + 1
+	recordFields       = 4
 	isCRLF, isFiltered = 1, 2
 )
+
+// recordBytes is about the size of a tracked file's record.
+func recordBytes(entry *git.IndexEntry) int64 {
+	return int64(fixedBytes + recordFields + len(entry.Path) - strings.LastIndexByte(entry.Path, '/') - 1 + sha256.Size + len(entry.ID))
+}
 
 func (r *record) appendTo(out []byte) []byte {
 	for _, number := range [...]uint64{r.stamp.inode, uint64(r.stamp.size), uint64(r.stamp.modified), uint64(r.stamp.changed)} {
@@ -194,7 +201,7 @@ func (r *record) appendTo(out []byte) []byte {
 
 // split stops at a record that is not whole.
 func (in *records) split() {
-	const typicalRecord, fields = 90, 4
+	const typicalRecord = 90
 	rest := in.encoded
 	if in.encoded = ""; rest == "" {
 		return
@@ -202,7 +209,7 @@ func (in *records) split() {
 	in.list = make([]string, 0, len(rest)/typicalRecord)
 	for len(rest) > fixedBytes {
 		after := rest[fixedBytes:]
-		for range fields {
+		for range recordFields {
 			var ok bool
 			if _, after, ok = cutField(after); !ok {
 				return

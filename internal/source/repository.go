@@ -6,6 +6,8 @@ import (
 	"slices"
 	"sync"
 
+	"gatestar/internal/evidence/workdir"
+	"gatestar/internal/policy"
 	"gatestar/internal/source/git"
 )
 
@@ -22,10 +24,13 @@ type repository struct {
 	indexed int64
 
 	// The others are questions to git, each asked once. Paths are from its own top.
-	asked   bool
-	head    func() (string, error)
-	staged  func() ([]git.Change, error)
-	filters func() (map[string]string, error)
+	asked  bool
+	head   func() (string, error)
+	staged func() ([]git.Change, error)
+	// prepared asks for the filters, if they are likely to be needed.
+	prepared func() (struct{}, error)
+	// filters is nil until git has been asked. Only prepared may touch it before await.
+	filters map[string]string
 }
 
 func stampsOf(paths []string) []Stamp {
@@ -38,7 +43,7 @@ func stampsOf(paths []string) []Stamp {
 
 // openRepository returns the earlier one if it still holds. With ask, its questions are answered in
 // the background, while the tree is scanned.
-func openRepository(ctx context.Context, tree *git.Tree, prefix string, earlier *repository, ask bool) (*repository, error) {
+func (w *WorkTree) openRepository(ctx context.Context, tree *git.Tree, prefix string, earlier *repository, ask bool) (*repository, error) {
 	if earlier != nil && earlier.git.GitDir() == tree.GitDir() && slices.Equal(stampsOf(earlier.stateFiles), earlier.stamps) {
 		return earlier, nil
 	}
@@ -63,35 +68,47 @@ func openRepository(ctx context.Context, tree *git.Tree, prefix string, earlier 
 		}
 		return tree.Staged(ctx)
 	})
-	r.filters = func() (map[string]string, error) { return nil, nil }
-	if r.worthTrusting() {
-		r.filters = question(ask, func() (map[string]string, error) { return tree.IndexFilters(ctx, r.index) })
+	memoPath := ""
+	if prefix == "" { // while the policy loads, its work_dir can only be guessed
+		memoPath = cmp.Or(w.memo.path, workdir.Dir{Root: tree.Root, Path: policy.DefaultWorkDir}.MemoPath())
 	}
+	r.prepared = question(ask, func() (none struct{}, err error) {
+		if r.likelyReading(memoPath) > cheapToRead {
+			err = r.learnFilters(ctx)
+		}
+		return none, err
+	})
 	return r, nil
 }
 
-// worthTrusting reports whether reading the tracked files would cost more than asking git which of
-// them its index can vouch for.
-func (r *repository) worthTrusting() bool {
-	var work int64
+// likelyReading estimates the work of reading the tracked files that a memo lacks, from its size.
+func (r *repository) likelyReading(memoPath string) int64 {
+	var work, wholeMemo int64
 	for i := range r.index.Entries {
-		if work += readingCost(int64(r.index.Entries[i].Stat.Size)); work > cheapToRead {
-			return true
-		}
+		entry := &r.index.Entries[i]
+		work, wholeMemo = work+readingCost(int64(entry.Stat.Size)), wholeMemo+recordBytes(entry)
 	}
-	return false
+	memo, _ := stat(memoPath) // there may be none
+	return int64(float64(work) * (1 - float64(memo.size)/float64(wholeMemo+1)))
+}
+
+func (r *repository) learnFilters(ctx context.Context) (err error) {
+	if r.filters == nil {
+		r.filters, err = r.git.IndexFilters(ctx, r.index)
+	}
+	return err
 }
 
 // await returns once every question to git has its answer.
 func (r *repository) await() error {
 	if !r.asked {
 		r.asked = true
-		go r.staged()  //nolint:errcheck // below
-		go r.filters() //nolint:errcheck // below
+		go r.staged()   //nolint:errcheck // below
+		go r.prepared() //nolint:errcheck // below
 	}
 	_, headErr := r.head()
 	_, stagedErr := r.staged()
-	_, filtersErr := r.filters()
+	_, filtersErr := r.prepared()
 	return cmp.Or(headErr, stagedErr, filtersErr)
 }
 

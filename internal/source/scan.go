@@ -61,7 +61,7 @@ func (w *WorkTree) scanRepository(ctx context.Context, tree *git.Tree, top visit
 	if top.was != nil && top.was.repo.prefix == top.path {
 		earlier = top.was.repo
 	}
-	repo, err := openRepository(ctx, tree, top.path, earlier, !top.namesOnly)
+	repo, err := w.openRepository(ctx, tree, top.path, earlier, !top.namesOnly)
 	if err != nil {
 		return nil, err
 	}

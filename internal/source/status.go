@@ -2,7 +2,6 @@ package source
 
 import (
 	"context"
-	"iter"
 	"slices"
 	"strings"
 
@@ -43,17 +42,21 @@ func (w *WorkTree) currentStatus(ctx context.Context) (Status, error) {
 	return *w.status, nil
 }
 
-// unidentified yields the files that identify still has work on.
-func unidentified(top *folder, untrackedToo bool) iter.Seq[held] {
-	return func(yield func(held) bool) {
-		for f := range top.walk(func(f *folder) bool { return f.digest == nil }) {
-			for i := range f.files {
-				if one := &f.files[i]; !one.compared && (untrackedToo || one.entry != nil) && !yield(held{one, f.repo}) {
-					return
-				}
+// unidentified returns the files that identify still has work on.
+func unidentified(top *folder, untrackedToo bool) []held {
+	folders, most := slices.Collect(top.walk(func(f *folder) bool { return f.digest == nil })), 0
+	for _, f := range folders {
+		most += len(f.files)
+	}
+	var files []held
+	for _, f := range folders {
+		for i := range f.files {
+			if one := &f.files[i]; !one.compared && (untrackedToo || one.entry != nil) {
+				files = append(slices.Grow(files, most-len(files)), held{one, f.repo})
 			}
 		}
 	}
+	return files
 }
 
 // statusOf takes the top of a repository whose tracked files are identified. Paths are from that top.

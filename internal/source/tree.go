@@ -38,9 +38,8 @@ type folder struct {
 
 // file is a file or a link. Its content is filled in on demand.
 type file struct {
-	path   string
-	stamp  Stamp
-	recent bool
+	path  string
+	stamp Stamp
 	// entry is nil if it is untracked.
 	entry *git.IndexEntry
 	// content is nil while the file is unread. Indexed means that the index vouches for it.
@@ -48,6 +47,7 @@ type file struct {
 	indexed bool
 	// compared means that content knows how it relates to entry.
 	compared bool
+	recent   bool
 }
 
 func (f *file) kind() Kind {

@@ -53,10 +53,11 @@ type Dir struct {
 
 // Abs returns the absolute path of something inside the work_dir.
 func (d Dir) Abs(names ...string) string {
+	parts := append(append(make([]string, 0, 8), d.Root, d.Path), names...)
 	if len(names) > 0 {
-		names = append([]string{folderName(names[0])}, names[1:]...)
+		parts[2] = folderName(names[0])
 	}
-	return filepath.Join(d.Root, filepath.FromSlash(path.Join(d.Path, path.Join(names...))))
+	return filepath.Join(parts...)
 }
 
 // MemoPath returns the file in which the digests of the code are remembered.

@@ -8,7 +8,6 @@ package cache
 import (
 	"context"
 	"fmt"
-	"maps"
 	"sync"
 	"time"
 
@@ -26,13 +25,15 @@ type Cache struct {
 	// remote may be nil.
 	remote *Remote
 
+	// startedKeys holds, by a gate's definition, what startKey has made ahead.
+	startedKeys sync.Map
+	workAhead   sync.Once
+
 	mu sync.Mutex
 	// passes are what the dependents of finished gates are keyed by.
 	passes map[*plan.Step]Key
 	// digested is the last list of files whose digest was taken.
 	digested KeyInputs
-	// definitions start the keys of the plan's gates, once one has been asked for.
-	definitions map[*policy.Gate]func() *KeyInputs
 	// needed holds the steps that others build on, once that has been asked.
 	needed map[*plan.Step]bool
 	// foreseen stands in for the run in a forecast: the gates that it would skip, and the outputs that it would restore.
@@ -83,26 +84,21 @@ func (c *Cache) Close() error {
 	return nil
 }
 
-// startKey is newKeyInputs for a gate of the plan. Another processor works ahead on the later ones.
+// startKey is newKeyInputs. At the first call, another processor begins on the plan's other gates.
 func (c *Cache) startKey(run *gate.Shared, definition *policy.Gate) *KeyInputs {
-	c.mu.Lock()
-	if c.definitions == nil {
-		c.definitions = map[*policy.Gate]func() *KeyInputs{}
-		var ahead []func() *KeyInputs
-		for _, step := range run.Plan.Steps {
-			c.definitions[step.Gate] = sync.OnceValue(func() *KeyInputs { return newKeyInputs(run.Policy, step.Gate) })
-			if step.Gate.Inputs != nil && step.Gate != definition {
-				ahead = append(ahead, c.definitions[step.Gate])
-			}
-		}
+	c.workAhead.Do(func() {
 		go func() {
-			for _, start := range ahead {
-				start()
+			for _, step := range run.Plan.Steps {
+				if step.Gate.Inputs != nil && step.Gate != definition {
+					c.startedKeys.Store(step.Gate, newKeyInputs(run.Policy, step.Gate))
+				}
 			}
 		}()
+	})
+	if started, ready := c.startedKeys.LoadAndDelete(definition); ready {
+		return started.(*KeyInputs)
 	}
-	c.mu.Unlock()
-	return &KeyInputs{Parts: maps.Clone(c.definitions[definition]().Parts)}
+	return newKeyInputs(run.Policy, definition)
 }
 
 func (c *Cache) digestOf(files []source.Input) string {

@@ -23,11 +23,13 @@ func TestActionResult(t *testing.T) {
 		t.Errorf("encoded as %q", got)
 	}
 	const executionMetadata = "\x4a\x08\x0a\x06worker" // which bazel-remote adds
-	if got, err := decodeResult([]byte(someResult + executionMetadata)); err != nil || !slices.Equal(got, files) {
+	const fixedWidths = "\x7d1234" + "\x79" + "12345678"
+	if got, err := decodeResult([]byte(someResult + executionMetadata + fixedWidths)); err != nil || !slices.Equal(got, files) {
 		t.Errorf("decoded as %v, %v", got, err)
 	}
 	for name, data := range map[string]string{
 		"empty": "", "a page": "<html>Sign in</html>", "cut short": someResult[:40], "a failure": someResult + "\x20\x01",
+		"a number cut short": someResult + "\x7d123", "a length past the end": someResult + "\x4a\xff\xff\xff\xff\xff\xff\xff\xff\xff\x01", "field 0": someResult + "\x00\x00",
 		"a path for a hash": strings.Replace(someResult, "aaaaaa", "../../", 1),
 	} {
 		if _, err := decodeResult([]byte(data)); err == nil {

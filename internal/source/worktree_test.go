@@ -3,6 +3,8 @@
 package source
 
 import (
+	"crypto/sha256"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -212,6 +214,74 @@ func TestTheHeadIsThatOfGit(t *testing.T) {
 		r.sh(step)
 		if got, err := git.Open(r.root, r.env).Head(t.Context()); err != nil || got != strings.TrimSpace(r.sh("git rev-parse --verify HEAD")) {
 			t.Errorf("after %q the head is %q: %v", step, got, err)
+		}
+	}
+}
+
+func TestGitIsAskedForFiltersOnlyIfTheMemoLacksMuch(t *testing.T) {
+	asLarge(t)
+	cheapToRead = 3 * readingCost(2)
+	r := newRepository(t, "mkdir .gates; for name in a b c d e f g h; do echo x > $name; done; sleep 0.1")
+	trace := filepath.Join(r.root, "..", "trace")
+	r.env = append(r.env, "GIT_TRACE="+trace)
+	look := func(inputs ...string) (digest string, asked bool) {
+		_ = os.Remove(trace)
+		w := Open(git.Open(r.root, r.env))
+		w.UseWorkDir(".gates", filepath.Join(r.root, ".gates", "memo"))
+		digest = r.digest(w)
+		calls, _ := os.ReadFile(trace)
+		if _, err := w.Inputs(t.Context(), inputs); errors.Join(err, w.Save()) != nil {
+			t.Fatal("the inputs were not remembered")
+		}
+		return digest, strings.Contains(string(calls), "check-attr")
+	}
+	first, _ := look("a")
+	if digest, asked := look("[a-g]"); digest != first || !asked {
+		t.Errorf("with one file remembered: digest %s, want %s; asked: %t", digest, first, asked)
+	}
+	if digest, asked := look("a"); digest != first || asked {
+		t.Errorf("with all but one remembered: digest %s, want %s; asked: %t", digest, first, asked)
+	}
+	// The memo is as long as before, and of no use.
+	r.sh("touch a b c d e f g; sleep 0.1; git add -A")
+	if digest, _ := look("a"); digest != first {
+		t.Errorf("with new stamps: digest %s, want %s", digest, first)
+	}
+}
+
+func TestACommitIsSeenOnABranchThatWasMadeDuringTheRun(t *testing.T) {
+	r := newRepository(t, "echo x > a")
+	w := r.open()
+	for _, script := range []string{":", "git checkout -qb other", "git update-ref HEAD $(git commit-tree -p HEAD -m next HEAD^{tree})"} {
+		done := w.Changing()
+		r.sh(script)
+		done()
+		if status, err := w.Status(t.Context()); err != nil || status.Head+"\n" != r.sh("git rev-parse HEAD") {
+			t.Errorf("after %s the head is %s: %v", script, status.Head, err)
+		}
+	}
+}
+
+func TestALongListOfInputsIsWhole(t *testing.T) {
+	const folders, perFolder = 3, 1500
+	r := newRepository(t, "echo x > a")
+	for i := range folders * perFolder {
+		name := filepath.Join(r.root, fmt.Sprint(i%folders), fmt.Sprint(i))
+		if err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o777), os.WriteFile(name, []byte(filepath.Base(name)), 0o666)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	settle()
+	for _, patterns := range [][]string{{"*/*7"}, {"*/*"}, {"*/*"}} { // the memo has none, some and all
+		w := r.open()
+		inputs, err := w.Inputs(t.Context(), patterns)
+		if err := errors.Join(err, w.Save()); err != nil || patterns[0] == "*/*" && len(inputs) != folders*perFolder {
+			t.Fatalf("%d inputs: %v", len(inputs), err)
+		}
+		for _, input := range inputs {
+			if want := sha256.Sum256([]byte(filepath.Base(input.Name))); input.Sum != string(want[:]) {
+				t.Fatalf("%s has the sum %x", input.Name, input.Sum)
+			}
 		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"gatestar/internal/dev/testutil"
 	"gatestar/internal/proc"
 	"gatestar/internal/source/indexfile"
 )
@@ -69,6 +70,46 @@ func TestIndexIsReadAsGitListsIt(t *testing.T) {
 			}
 			if index.Find("a/one").SkipWorktree == strings.Contains(c.setUp, "assume") || index.Find("b/two words").SkipWorktree {
 				t.Errorf("only a/one may be skipped: %+v", index.Entries)
+			}
+		})
+	}
+}
+
+func TestACommitIsOnlyTakenForTheIndexIfNothingIsStaged(t *testing.T) {
+	testutil.Need(t, "git")
+	for _, c := range []struct {
+		format, script string
+		sure           bool
+	}{
+		{"sha1", ":", true},
+		{"sha256", ":", true},
+		{"sha1", "echo edited > d/b", true},
+		{"sha1", "git worktree add -q linked", true},
+		{"sha1", "git repack -adq", false},
+		{"sha1", "echo edited > d/b; git add d", false},
+		{"sha1", "echo edited > d/b; git add d; git write-tree", false},
+		{"sha1", "git update-index --chmod=+x a; git write-tree", false},
+		{"sha1", "git rm -q --cached a", false},
+		{"sha1", "git reset -q --soft HEAD~", false},
+		{"sha1", "git read-tree HEAD~", false},
+		{"sha1", "git checkout -q --orphan fresh", false},
+		{"sha1", `git rev-parse HEAD | sed 's|..|.git/objects/&/|' | xargs -I @ sh -c 'rm -f @; echo damaged > @'`, false},
+	} {
+		t.Run(c.format+" "+c.script, func(t *testing.T) {
+			t.Parallel()
+			root := testutil.TempDir(t)
+			script := "git init -q --object-format=" + c.format + "; mkdir d; echo 1 > a; git add a; git commit -qm one; echo 2 > d/b; git add d; git commit -qm two; " + c.script
+			if _, err := (proc.Query{Argv: []string{testutil.Need(t, "sh"), "-ec", script}, Env: testutil.Env(root), Dir: root}).Output(t.Context()); err != nil {
+				t.Fatal(err)
+			}
+			if strings.Contains(c.script, "linked") {
+				root = filepath.Join(root, "linked")
+			}
+			tree := Open(root, testutil.Env(root))
+			index, indexErr := tree.Index(t.Context())
+			head, headErr := tree.Head(t.Context())
+			if sure := tree.SurelyCommitted(index, head); sure != c.sure || indexErr != nil || headErr != nil {
+				t.Errorf("got %t, want %t: %v, %v", sure, c.sure, indexErr, headErr)
 			}
 		})
 	}

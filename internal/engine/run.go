@@ -142,6 +142,9 @@ func (a *attempt) runIn(ctx context.Context, p *Project) (*evidence.Summary, err
 	}
 	a.holdToCode(p, &spec)
 	spec.Executor, spec.Finish = gate.Direct{}, p.rememberCode
+	if system, real := a.processes.(*proc.System); real {
+		spec.Idle = func() { go system.Close() } // the supervisors end while the summary is written
+	}
 	switch {
 	case a.Cache.CheckInputs:
 		spec.Executor = inputcheck.Wrap(spec.Executor)

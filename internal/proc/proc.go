@@ -83,7 +83,7 @@ func NewSystem(forced context.Context) *System { return &System{forced: forced} 
 // Warm prepares in the background for the first command.
 func (s *System) Warm() { s.launcher.warm() }
 
-// Close releases what the runner keeps between commands.
+// Close releases what the runner keeps between commands. It may still be used, and closed again.
 func (s *System) Close() { s.launcher.close() }
 
 // Run implements Runner.

@@ -68,6 +68,8 @@ type Spec struct {
 	// Executor does each gate's work. Finish, if not nil, is called after the last; its error is a warning.
 	Executor gate.Executor
 	Finish   func() error
+	// Idle, if not nil, is called as soon as no command is left to run.
+	Idle func()
 	// Bounded ends when the run is interrupted or out of time, and Forced at a second interrupt.
 	// They bound the last look at the code, and cleanup commands.
 	Bounded, Forced context.Context
@@ -122,6 +124,9 @@ func Run(ctx context.Context, deps gate.Deps, spec Spec) (*evidence.Summary, err
 		r.shared.Emit(event.Fixed{Fix: spec.Fix})
 	}
 	decisive := r.schedule(running)
+	if spec.Idle != nil {
+		spec.Idle()
+	}
 	end := r.conclude(ctx, decisive)
 	if spec.Finish != nil {
 		if err := spec.Finish(); err != nil {

@@ -60,7 +60,7 @@ func Main(args []string) int {
 	a.engine = &engine.Engine{Env: a.env, Print: a.printFromPolicy, Note: func(note string) { a.warn("%s", note) }}
 	a.engine.Version = versionNumber()
 	adoptRelease()
-	root := a.rootCommand()
+	root := a.rootCommand(args...)
 	root.SetArgs(args)
 	err := root.Execute()
 	if code, ok := errors.AsType[exitCode](err); ok || err == nil {
@@ -85,7 +85,8 @@ const (
 	groupMaintain = "maintain"
 )
 
-func (a *app) rootCommand() *cobra.Command {
+// rootCommand leaves out the other commands if args start with one that runs gates, whose start is paid on every commit.
+func (a *app) rootCommand(args ...string) *cobra.Command {
 	var showVersion bool
 	root := &cobra.Command{
 		Use:   "gates",
@@ -119,7 +120,12 @@ func (a *app) rootCommand() *cobra.Command {
 		&cobra.Group{ID: groupAudit, Title: "Audit:"}, &cobra.Group{ID: groupMaintain, Title: "Maintain:"},
 	)
 	cobra.EnableCommandSorting = false
-	root.AddCommand(a.runCommands()...)
+	for _, cmd := range a.runCommands() {
+		if root.AddCommand(cmd); len(args) > 0 && args[0] == cmd.Name() {
+			root.CompletionOptions.DisableDefaultCmd = true
+			return root
+		}
+	}
 	root.AddCommand(a.listCommand(), a.showCommand(), a.planCommand(), a.graphCommand(), a.logsCommand(), a.reportCommand())
 	root.AddCommand(a.guardCommand(), a.diffCommand(), a.historyCommand(), a.auditSelfCommand(), a.verifyCommand(), a.attestCommand())
 	root.AddCommand(

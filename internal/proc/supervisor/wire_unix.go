@@ -6,7 +6,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
-	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -46,12 +45,16 @@ type Reply struct {
 
 // Encode separates fields with NUL, the one byte that an argument cannot hold.
 func (r Request) Encode() ([]byte, error) {
-	fields := slices.Concat([]string{r.Program, r.Dir, strconv.FormatInt(int64(r.Timeout), 10), strconv.Itoa(len(r.Argv)), strconv.FormatBool(r.Filtered)}, r.Argv, r.Env)
-	joined := strings.Join(fields, "\x00")
-	if strings.Count(joined, "\x00") != len(fields)-1 {
-		return nil, errors.New("an argument or variable holds a NUL")
+	encoded := make([]byte, 0, 4<<10)
+	for _, fields := range [][]string{{r.Program, r.Dir, strconv.FormatInt(int64(r.Timeout), 10), strconv.Itoa(len(r.Argv)), strconv.FormatBool(r.Filtered)}, r.Argv, r.Env} {
+		for _, field := range fields {
+			if strings.IndexByte(field, 0) >= 0 {
+				return nil, errors.New("an argument or variable holds a NUL")
+			}
+			encoded = append(append(encoded, field...), 0)
+		}
 	}
-	return []byte(joined), nil
+	return encoded[:len(encoded)-1], nil
 }
 
 func decodeRequest(body []byte) (Request, error) {

@@ -37,6 +37,9 @@ func (*launcher) run(ctx, forced context.Context, spec Spec, abandon func()) (Re
 	if err != nil {
 		return Result{}, err
 	}
+	if spec.Meanwhile != nil {
+		spec.Meanwhile()
+	}
 	result, err := runInJob(ctx, forced.Done(), spec, connected)
 	return result, cmp.Or(connected.close(), err)
 }

@@ -35,7 +35,7 @@ type Spec struct {
 	Hold []*os.File
 	// Reads, if not nil, hears of each path that the process tree uses. It needs reads.Supported.
 	Reads reads.Observer
-	// Meanwhile, if not nil, is brief work that may be done while the process starts.
+	// Meanwhile, if not nil, is brief work that need not hold up the start of the process. It comes before any output.
 	Meanwhile func()
 }
 

@@ -24,6 +24,9 @@ type logFile struct {
 	digest                   hash.Hash
 	headerBytes, outputBytes int64
 	midLine                  bool
+	// header is empty once it has been written. Failed is the first error of writing.
+	header string
+	failed error
 	// writing keeps apart the two streams of a command with a log_format, which come at once.
 	writing sync.Mutex
 }
@@ -33,19 +36,25 @@ func (g *Job) createLog(suffix, header string) (*logFile, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot create a log: %w", err)
 	}
-	log := &logFile{gate: g, file: file, path: path, digest: sha256.New(), headerBytes: int64(len(header))}
-	if err := log.append([]byte(header)); err != nil {
-		return nil, errors.Join(err, file.Close())
-	}
-	return log, nil
+	return &logFile{gate: g, file: file, path: path, digest: sha256.New(), header: header, headerBytes: int64(len(header))}, nil
+}
+
+// begin writes the header now, instead of with the first output. Close reports a failure.
+func (l *logFile) begin() {
+	l.writing.Lock()
+	defer l.writing.Unlock()
+	_ = l.append(nil)
 }
 
 func (l *logFile) append(data []byte) error {
-	l.digest.Write(data)
-	if _, err := l.file.Write(data); err != nil {
-		return fmt.Errorf("cannot write a log: %w", err)
+	if l.header != "" {
+		data, l.header = append([]byte(l.header), data...), ""
 	}
-	return nil
+	l.digest.Write(data)
+	if _, err := l.file.Write(data); err != nil && l.failed == nil {
+		l.failed = fmt.Errorf("cannot write a log: %w", err)
+	}
+	return l.failed
 }
 
 // Write takes output whose secrets are already masked.

@@ -57,7 +57,13 @@ func (g *Job) start(ctx context.Context, p *process, bounds limits, now time.Tim
 	p.limit = bounds.nearest()
 	p.spec = proc.Spec{
 		Argv: p.argv, Program: p.program, Dir: p.dir, Stdin: p.stdin, Env: g.environment(p.command.Env, p.dir, p.limit.at),
-		Hold: append([]*os.File{g.Folder.Lock}, g.locks...), Reads: g.reads, Meanwhile: g.Folder.Prune,
+		Hold: append([]*os.File{g.Folder.Lock}, g.locks...), Reads: g.reads,
+	}
+	p.spec.Meanwhile = func() {
+		for _, log := range p.logs {
+			log.begin()
+		}
+		g.Folder.Prune()
 	}
 	g.tieToCode(&p.spec)
 	if len(bounds) > 0 {

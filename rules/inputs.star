@@ -78,14 +78,18 @@ _NODE_INSTALL_FILES = ",".join("""
 
 _PYTHON_INSTALL_FILES = "pyproject.toml,setup.py,setup.cfg,uv.lock,uv.toml,poetry.lock,poetry.toml,.python-version,.python-versions"
 
-def node_install_inputs(dir = ".", packages = []):
+def node_install_inputs(dir = ".", packages = [], yarn_1 = False):
     """Returns the `inputs` of a gate that installs Node.js packages: the manifests, lock files, settings and patches that npm, pnpm, Yarn or Bun looks for.
 
     Args:
       dir: the project's folder.
       packages: those of its workspace, from `node_packages`.
+      yarn_1: whether to add the files directly in each package's folder, which Yarn 1 lists and partly reads.
     """
-    return _looked_for(dir, packages, "package.json", _NODE_INSTALL_FILES) + [_within(dir, "patches/")]
+    patterns = _looked_for(dir, packages, "package.json", _NODE_INSTALL_FILES) + [_within(dir, "patches/")]
+    if yarn_1:
+        patterns += list(set([_within(folder, "*") for folder in [dir] + [package.dir for package in packages]])) + [_LEFTOVERS, "!GATES.star"]
+    return patterns
 
 def python_install_inputs(dir = ".", packages = []):
     """Returns the `inputs` of a gate that installs Python packages: the manifests, lock files and settings that uv or Poetry looks for.

@@ -60,6 +60,8 @@ def test_an_install_has_the_settings_that_may_appear(t):
     paths = ".npmrc web/.npmrc web/patches/a.patch web/index.js web/apps/a/binding.gyp web/apps/b/package.json other/package.json".split()
     t.equal(match_paths(node_install_inputs("web"), paths), paths[:3])
     t.equal(match_paths(node_install_inputs("web", [_package("web/apps/a")]), paths), paths[:3] + paths[4:6])
+    beside = ["web/README.md", "web/apps/a/LICENSE", "web/apps/a/src/a.js"]
+    t.equal(match_paths(node_install_inputs("web", [_package("web/apps/a")], yarn_1 = True), beside), beside[:2])
     t.equal(match_paths(dotenv_inputs("web"), [".env", "web/.env.local"]), ["web/.env.local"])
 
 def test_a_python_package_that_is_built_has_its_metadata(t):

@@ -84,6 +84,11 @@ func TestInitPassesWhereTheToolsDo(t *testing.T) {
 		"flat python": {"pytest", map[string]string{
 			"requirements.txt": "", "calc/__init__.py": "X = 1\n", "tests/test_a.py": "import calc\ndef test_a(): assert calc.X\n",
 		}},
+		"a workspace of Yarn 1": {"yarn node", map[string]string{
+			"package.json": `{"name": "top", "private": true, "workspaces": ["p/*"]}`, "yarn.lock": "# yarn lockfile v1\n\n\n", "README.md": "Read me.\n", ".gitignore": "node_modules\n",
+			"p/a/package.json": `{"name": "a", "version": "1.0.0", "scripts": {"test": "node --test"}}`, "p/a/LICENSE": "None.\n",
+			"p/a/a.test.js": `require("node:test")("a", () => {})`, ".yarnrc": "--install.offline true\ndisable-self-update-check true\n",
+		}},
 		"files that go ignores": {"go gofmt", map[string]string{
 			"go.mod": "module x\n", "x.go": "package x\n", "_tmpl/t.go": "package {{.X}}\n", "_tmpl/t_test.go": "package {{.X}}\n",
 			"tools/go.mod": "module t\n", "tools/tools.go": "//go:build tools\n\npackage tools\n",

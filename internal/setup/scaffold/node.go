@@ -263,7 +263,7 @@ func (s *survey) nodeInstall(p *nodeProject) *check {
 	}
 	return &check{
 		role: "install", description: "The packages install", commands: []string{p.command(list(words...), env)},
-		inputs:  call("node_install_inputs", folder(dir), named("packages", p.list)),
+		inputs:  call("node_install_inputs", folder(dir), named("packages", p.list), onlyIf(p.manager == "yarn" && !s.modernYarn(dir), "yarn_1 = True")),
 		options: []string{"creates = " + list(under(dir, creates)), `env_inputs = ["NODE_ENV"]`, "tools = [" + list(cmp.Or(onlyIf(p.manager == "bun", "bun"), "node"), "--version") + "]"},
 	}
 }

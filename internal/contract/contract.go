@@ -36,9 +36,10 @@ type Checker struct {
 	// Bound, if not nil, runs work whose cost a report can drive up, and reports whether it ended in time.
 	Bound func(what string, work func()) bool
 
-	// Code is needed for findings and coverage. Folders are where the commands ran, from the root.
-	Code    Code
-	Folders []string
+	// Code and Languages are needed for findings and coverage. Folders are where the commands ran, from the root.
+	Code      Code
+	Languages func() *Languages
+	Folders   []string
 	// Found, if not nil, gets each finding, and Sighted what a baseline is for.
 	Found   func(evidence.Finding)
 	Sighted func(Sighting)

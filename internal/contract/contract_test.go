@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"gatestar/builtins"
 	"gatestar/internal/base/lines"
 	"gatestar/internal/base/secret"
 	"gatestar/internal/contract"
@@ -48,6 +49,7 @@ func checkAndFind(t *testing.T, source string, files map[string]string) (artifac
 		Root: root, GitHead: head, Baseline: contract.Mark(root, []string{terms.Path}), Secrets: &secret.Masker{}, Keep: func(*evidence.Artifact, []byte) {},
 	}
 	checker.Code, checker.Found = code{files: files}, func(finding evidence.Finding) { findings = append(findings, finding) }
+	checker.Languages = builtins.Languages
 	checker.Secrets.Add("hunter2-hunter2")
 	for name, content := range files {
 		files[name] = strings.ReplaceAll(content, "$ROOT", filepath.ToSlash(root))

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"maps"
-	"path"
 	"slices"
 
 	"gatestar/internal/base/lines"
+	"gatestar/internal/base/pattern"
 	"gatestar/internal/base/text"
 	"gatestar/internal/contract/locate"
 	"gatestar/internal/contract/sarif"
@@ -33,6 +33,8 @@ type resultFile struct {
 	name, report string
 	// ours means that name is that of an existing file, from the root.
 	ours bool
+	// lineless means that the lines of its results are not those of the file.
+	lineless bool
 }
 
 // resultRun gathers the results of all the reports of one contract.
@@ -51,14 +53,15 @@ func (r *resultRun) add(file *artifact, content []byte) {
 	var err error
 	files, rules := map[string]*resultFile{}, map[string]string{}
 	least := min(grade(r.terms.Level), grade(policy.LevelWarning)) // a warning that does not count is still shown
+	lineless := pattern.New(r.Languages().Lineless)
 	take := func(found sarif.Result) {
 		if files[found.Path] == nil {
-			files[found.Path] = &resultFile{name: found.Path, report: file.Path}
+			files[found.Path] = &resultFile{name: found.Path, report: file.Path, lineless: lineless.Match(found.Path)}
 		}
 		if rules[found.Rule] == "" {
 			rules[found.Rule] = found.Rule
 		}
-		if path.Ext(found.Path) == ".ipynb" { // tools count lines within a cell
+		if files[found.Path].lineless {
 			found.Line, found.EndLine = 0, 0
 		}
 		if grade(found.Level) >= least || slices.Contains(r.terms.Fatal, found.Rule) {

@@ -2,9 +2,7 @@ package contract
 
 import (
 	"bytes"
-	"path"
 	"slices"
-	"strings"
 
 	"gatestar/internal/base/lines"
 	"gatestar/internal/base/pattern"
@@ -19,45 +17,21 @@ func (r *coverageRun) lackedSources() []string {
 	if r.terms.Paths == nil {
 		return nil
 	}
-	languages := map[string]bool{}
+	known := r.Languages()
+	languages, unmeasured := map[string]bool{}, pattern.New(known.Unmeasured)
 	includes, _ := pattern.Split(r.terms.Paths)
 	for _, include := range includes {
 		for _, one := range pattern.Alternatives(include) {
-			languages[languageOf(one)] = true
+			languages[known.of(one)] = true
 		}
 	}
 	delete(languages, "")
 	for name := range r.files {
-		languages[languageOf(name)] = true
+		languages[known.of(name)] = true
 	}
 	return slices.DeleteFunc(slices.Clone(pattern.New(r.terms.Paths).FilterSorted(r.found.Files)), func(name string) bool {
-		return r.files[name] != nil || !languages[languageOf(name)] || isNeverMeasured(name)
+		return r.files[name] != nil || !languages[known.of(name)] || unmeasured.Match(name)
 	})
-}
-
-// languageOf returns one extension for all that the same tool measures.
-func languageOf(name string) string {
-	switch extension := path.Ext(name); extension {
-	case ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".vue", ".svelte":
-		return ".js"
-	case ".kt", ".scala", ".groovy":
-		return ".java"
-	case ".cc", ".cpp", ".cxx":
-		return ".c"
-	default:
-		return extension
-	}
-}
-
-func isNeverMeasured(name string) bool {
-	base := path.Base(name)
-	switch languageOf(name) {
-	case ".go":
-		return strings.HasSuffix(base, "_test.go") || strings.Contains("/"+name, "/testdata/")
-	case ".js":
-		return strings.Contains(base, ".test.") || strings.Contains(base, ".spec.") || strings.Contains(base, ".d.")
-	}
-	return false
 }
 
 func nonBlank(source [][]byte) (set lines.Set) {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"path/filepath"
 
+	"gatestar/builtins"
 	"gatestar/internal/base/clock"
 	"gatestar/internal/base/pattern"
 	"gatestar/internal/base/secret"
@@ -60,7 +61,7 @@ func (e *Engine) note(format string, details ...any) {
 }
 
 func (e *Engine) deps(env []string, events event.Sink) gate.Deps {
-	return gate.Deps{Env: env, Clock: cmp.Or[clock.Clock](e.Clock, clock.System{}), Processes: e.Processes, Contain: e.Contain, Events: events}
+	return gate.Deps{Env: env, Clock: cmp.Or[clock.Clock](e.Clock, clock.System{}), Processes: e.Processes, Contain: e.Contain, Languages: builtins.Languages, Events: events}
 }
 
 // Find returns the project at or above dir, not yet loaded.

@@ -50,7 +50,7 @@ func (g *Job) checkContracts(ctx context.Context, contracts []policy.Contract, b
 	var besides *Verdict
 	checker := contract.Checker{
 		Root: g.Shared.Dir.Root, GitHead: g.Shared.Start.Head, Baseline: baseline, Secrets: g.Shared.Secrets, Ours: g.Shared.Dir.Holds, MayAdmitFailure: after.softExit,
-		Code: code{g, ctx}, Folders: g.foldersOf(after.commands...), Counted: after.counted, Found: g.record,
+		Code: code{g, ctx}, Languages: g.Shared.Languages, Folders: g.foldersOf(after.commands...), Counted: after.counted, Found: g.record,
 		Sighted: func(seen contract.Sighting) { g.sightings = append(g.sightings, seen) },
 		Bound: func(what string, work func()) bool {
 			if besides != nil && besides.final {

@@ -14,6 +14,7 @@ import (
 	"gatestar/internal/base/clock"
 	"gatestar/internal/base/environ"
 	"gatestar/internal/base/secret"
+	"gatestar/internal/contract"
 	"gatestar/internal/engine/event"
 	"gatestar/internal/evidence"
 	"gatestar/internal/evidence/workdir"
@@ -33,6 +34,8 @@ type Deps struct {
 	Processes proc.Runner
 	// Contain, if not nil, stands between every Starlark function and its gate.
 	Contain func(script.Host) script.Host
+	// Languages is for the contracts on findings and coverage.
+	Languages func() *contract.Languages
 	// Events may be nil.
 	Events event.Sink
 }

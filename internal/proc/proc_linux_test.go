@@ -4,11 +4,13 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 )
@@ -96,4 +98,29 @@ func TestAPipeHeldOutsideTheTreeIsNotWaitedFor(t *testing.T) {
 	if result, err := system.Run(t.Context(), spec); err != nil || result != (Result{}) || !strings.Contains(output.String(), "kept\n") {
 		t.Errorf("%+v, %v", result, err)
 	}
+}
+
+// BenchmarkSupervision shows what a supervisor adds to the shortest command, before any log is kept.
+func BenchmarkSupervision(b *testing.B) {
+	b.Run("direct", func(b *testing.B) {
+		for b.Loop() {
+			pid, err := syscall.ForkExec("/bin/true", []string{"true"}, &syscall.ProcAttr{Env: os.Environ(), Files: []uintptr{0, 1, 2}})
+			if err == nil {
+				_, err = syscall.Wait4(pid, nil, 0, nil)
+			}
+			if err != nil {
+				b.Fatal(err)
+			}
+		}
+	})
+	b.Run("supervised", func(b *testing.B) {
+		system := NewSystem(b.Context())
+		defer system.Close()
+		for b.Loop() {
+			spec := Spec{Argv: []string{"/bin/true"}, Env: os.Environ(), Dir: "/", Stdout: io.Discard, Stderr: io.Discard, Timeout: time.Minute}
+			if result, err := system.Run(b.Context(), spec); err != nil || result.ExitCode != 0 {
+				b.Fatal(result, err)
+			}
+		}
+	})
 }

@@ -49,9 +49,9 @@ func Paths(changes []Change) []string {
 }
 
 // Staged lists what differs between the head and the index, sorted, with paths from the top.
-// It fails before the first commit.
+// It fails before the first commit. The head counts as it is, whatever "git replace" puts in its place.
 func (t *Tree) Staged(ctx context.Context) ([]Change, error) {
-	output, err := t.Git(ctx, "diff-index", "--cached", "--ita-invisible-in-index", "-z", "--raw", "--no-renames", "--ignore-submodules=none", "HEAD", "--")
+	output, err := t.AsCloned().Git(ctx, "diff-index", "--cached", "--ita-invisible-in-index", "-z", "--raw", "--no-renames", "--ignore-submodules=none", "HEAD", "--")
 	changes := parseRaw(output)
 	for i := range changes {
 		changes[i].Staged = true

@@ -76,7 +76,6 @@ func TestIndexIsReadAsGitListsIt(t *testing.T) {
 }
 
 func TestACommitIsOnlyTakenForTheIndexIfNothingIsStaged(t *testing.T) {
-	testutil.Need(t, "git")
 	for _, c := range []struct {
 		format, script string
 		sure           bool
@@ -97,15 +96,11 @@ func TestACommitIsOnlyTakenForTheIndexIfNothingIsStaged(t *testing.T) {
 	} {
 		t.Run(c.format+" "+c.script, func(t *testing.T) {
 			t.Parallel()
-			root := testutil.TempDir(t)
-			script := "git init -q --object-format=" + c.format + "; mkdir d; echo 1 > a; git add a; git commit -qm one; echo 2 > d/b; git add d; git commit -qm two; " + c.script
-			if _, err := (proc.Query{Argv: []string{testutil.Need(t, "sh"), "-ec", script}, Env: testutil.Env(root), Dir: root}).Output(t.Context()); err != nil {
-				t.Fatal(err)
-			}
+			folder := "."
 			if strings.Contains(c.script, "linked") {
-				root = filepath.Join(root, "linked")
+				folder = "linked"
 			}
-			tree := Open(root, testutil.Env(root))
+			tree := treeAfter(t, c.format, "mkdir d; echo 1 > a; git add a; git commit -qm one; echo 2 > d/b; git add d; git commit -qm two; "+c.script, folder)
 			index, indexErr := tree.Index(t.Context())
 			head, headErr := tree.Head(t.Context())
 			if sure := tree.SurelyCommitted(index, head); sure != c.sure || indexErr != nil || headErr != nil {
@@ -113,4 +108,35 @@ func TestACommitIsOnlyTakenForTheIndexIfNothingIsStaged(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAnIntentToAddIsKnownInEveryKindOfIndex(t *testing.T) {
+	for _, c := range []struct{ format, setUp string }{
+		{"sha1", ":"}, {"sha1", "git update-index --split-index"}, {"sha256", "git update-index --split-index"}, {"sha1", "git sparse-checkout set --cone --sparse-index b"},
+	} {
+		tree := treeAfter(t, c.format, "mkdir a b; touch a/empty b/empty; git add -A; git commit -qm one; "+c.setUp+"; touch b/added b/meant; git add b/added; git add -N b/meant", ".")
+		index, err := tree.Index(t.Context())
+		if added := Paths(index.Added()); err != nil || !slices.Equal(added, []string{"a/empty", "b/added", "b/empty"}) || index.Find("b/meant") == nil {
+			t.Errorf("after %s, a commit would have %q: %v", c.setUp, added, err)
+		}
+	}
+}
+
+func TestWhatIsStagedDoesNotDependOnReplacements(t *testing.T) {
+	tree := treeAfter(t, "sha1", "echo 1 > a; git add a; git commit -qm one; echo 2 > a; git commit -qam two; git replace HEAD HEAD~; git read-tree HEAD", ".")
+	if staged, err := tree.Staged(t.Context()); err != nil || !slices.Equal(Paths(staged), []string{"a"}) {
+		t.Errorf("staged: %v, %v", staged, err)
+	}
+}
+
+// treeAfter runs a script in a new repository, and opens a folder of it.
+func treeAfter(t *testing.T, format, script, folder string) *Tree {
+	t.Helper()
+	testutil.Need(t, "git")
+	root := testutil.TempDir(t)
+	query := proc.Query{Argv: []string{testutil.Need(t, "sh"), "-ec", "git init -q --object-format=" + format + "; " + script}, Env: testutil.Env(root), Dir: root}
+	if _, err := query.Output(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	return Open(filepath.Join(root, folder), testutil.Env(root))
 }

@@ -153,7 +153,7 @@ func (m *memo) save(wanted func(folder, name string) bool) error {
 		}
 	}
 	m.size, m.work = int64(len(data)), 0
-	return atomicfile.Write(m.path, binary.LittleEndian.AppendUint32(data, crc32.ChecksumIEEE(data)))
+	return atomicfile.Replace(m.path, binary.LittleEndian.AppendUint32(data, crc32.ChecksumIEEE(data)), 0o644)
 }
 
 func decodeMemo(data []byte) (since int64, folders map[string]*records) {

@@ -285,3 +285,15 @@ func TestALongListOfInputsIsWhole(t *testing.T) {
 		}
 	}
 }
+
+func TestTheMemoTakesThePlaceOfALinkOrAPipe(t *testing.T) {
+	for _, script := range []string{"ln -s r/notes ../memo", "mkfifo ../memo"} {
+		r := newRepository(t, "echo mine > notes; "+script)
+		settle()
+		w := r.open()
+		r.digest(w)
+		if err := w.Save(); err != nil || r.sh("cat notes; test -f ../memo -a ! -L ../memo && head -n 1 ../memo") != "mine\n"+memoFormat {
+			t.Errorf("after %s: %v; the notes are %q", script, err, r.sh("cat notes"))
+		}
+	}
+}

@@ -3,6 +3,9 @@ package bulk
 
 import (
 	"bytes"
+	"errors"
+	"io/fs"
+	"os"
 	"runtime"
 	"sync"
 	"unsafe"
@@ -21,17 +24,19 @@ func Make[T any](length int) []T {
 	return made
 }
 
-// ReadFile is os.ReadFile into such a slice.
+// ReadFile is os.ReadFile into such a slice. It refuses a pipe, which might never end.
 func ReadFile(path string) ([]byte, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, err
+	} else if !info.Mode().IsRegular() {
+		return nil, &fs.PathError{Op: "read", Path: path, Err: errors.New("is not a regular file")}
+	}
 	file, err := fileop.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return nil, err
-	}
 	content := bytes.NewBuffer(Make[byte](int(info.Size()) + bytes.MinRead)[:0])
 	_, err = content.ReadFrom(file)
 	return content.Bytes(), err

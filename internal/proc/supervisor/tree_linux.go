@@ -55,6 +55,9 @@ func (t *tree) terminate() int {
 			_ = syscall.Kill(-t.group, syscall.SIGTERM)
 			_ = syscall.Kill(-t.group, syscall.SIGCONT)
 		}
+		if group, err := syscall.Getpgid(member.pid); err == nil && group != t.group { // it has just left, perhaps before the signal
+			member.signal(syscall.SIGTERM, syscall.SIGCONT)
+		}
 	}
 	return len(members)
 }

@@ -104,6 +104,9 @@ func (a *app) rootCommand(args ...string) *cobra.Command {
 			if showVersion && len(words) == 0 {
 				return a.printVersion(cmd, words)
 			}
+			if len(args) > 0 && isUnknownFlag(cmd, args[0]) {
+				return fmt.Errorf("unknown flag %s; a command's flags go after its name. See `gates --help`", args[0])
+			}
 			return a.unknownCommand(cmd, words)
 		},
 		// The word that is no command may be followed by flags of run.

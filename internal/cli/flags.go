@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -13,6 +15,9 @@ import (
 )
 
 func explainFlag(cmd *cobra.Command, err error) error {
+	if invalid, ok := errors.AsType[*pflag.InvalidValueError](err); ok && errors.Is(err, strconv.ErrSyntax) && invalid.GetFlag().Value.Type() == "int" {
+		err = fmt.Errorf("--%s must be a whole number, not %q", invalid.GetFlag().Name, invalid.GetValue())
+	}
 	suggestion := ""
 	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
 		var names []string
@@ -20,6 +25,14 @@ func explainFlag(cmd *cobra.Command, err error) error {
 		suggestion = text.DidYouMean("--"+unknown.GetSpecifiedName(), slices.Values(names))
 	}
 	return fmt.Errorf("%w%s; see `%s --help`", err, suggestion, cmd.CommandPath())
+}
+
+func isUnknownFlag(cmd *cobra.Command, word string) bool {
+	if name, long := strings.CutPrefix(word, "--"); long {
+		name, _, _ = strings.Cut(name, "=")
+		return name != "" && cmd.Flags().Lookup(name) == nil
+	}
+	return len(word) > 1 && word[0] == '-' && cmd.Flags().ShorthandLookup(word[1:2]) == nil
 }
 
 // wordCount checks the number of words before "--". Most is -1 for any number.

@@ -122,16 +122,21 @@ func copyBlob(to io.Writer, from io.Reader, expected int64) (Blob, error) {
 	return Blob{SHA256: hex.EncodeToString(hash.Sum(nil)), Size: size}, err
 }
 
-// add stores a blob, if the reader has just those bytes. It replaces one that is there, which may be damaged.
+// add stores a blob, if the reader has just those bytes. It replaces one that is there only if that is damaged.
 func (s *Store) add(from io.Reader, blob Blob) error {
 	s.grown.Store(true)
-	return replace(s.blobPath(blob.SHA256), s.blobPath(""), func(to *os.File) error {
+	write := func(to io.Writer) error {
 		got, err := copyBlob(to, from, blob.Size)
 		if err == nil && got != blob {
 			err = fmt.Errorf("a file %w", errDamaged)
 		}
 		return err
-	})
+	}
+	path := s.blobPath(blob.SHA256)
+	if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() && s.Copy(io.Discard, blob) == nil {
+		return write(io.Discard)
+	}
+	return replace(path, s.blobPath(""), func(to *os.File) error { return write(to) })
 }
 
 // replace is atomicfile.Write for a stream, by way of a file in a folder. It replaces a link, not
@@ -220,7 +225,7 @@ func (s *Store) Used(gate string, key Key, inputs *KeyInputs) {
 	} else {
 		s.keepLongList(s.resultPath(gate, lastFiles), inputs)
 	}
-	_ = atomicfile.Write(path, data.Bytes())
+	_ = atomicfile.WriteLazily(path, data.Bytes())
 }
 
 // lastFiles holds the files of lastInputs, if that list is long.

@@ -4,11 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
+	"gatestar/internal/base/bulk"
 	"gatestar/internal/base/fileop"
 	"gatestar/internal/base/pattern"
 )
@@ -38,32 +40,42 @@ type storedFile struct {
 	fs.FileInfo
 }
 
+// files lists the store in the order of its paths. What cannot be read is left out: another run is trimming too.
+func (s *Store) files() (all []storedFile) {
+	_ = filepath.WalkDir(s.dir.CachePath(), func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			all = append(all, storedFile{path: path})
+		}
+		return nil
+	})
+	bulk.Split(len(all), func(from, to int) {
+		for i := from; i < to; i++ {
+			all[i].FileInfo, _ = os.Lstat(all[i].path)
+		}
+	})
+	return slices.DeleteFunc(all, func(file storedFile) bool { return file.FileInfo == nil })
+}
+
 // keptPerGate bounds the number of files, which the size alone does not. A gate may have twice as
 // many results before any is dropped.
 const keptPerGate = 50
 
 // trim keeps the most recently used results that fit the limit, and of the blobs only theirs.
 func (s *Store) trim() error {
-	var all, results, notes []storedFile
+	all := s.files()
+	var results, notes []storedFile
 	var total int64
 	ledgers := filepath.Join(s.dir.CachePath(), ledgersFolder)
 	blobs, perGate, most := s.blobPath(""), map[string]int{}, 0
-	_ = filepath.WalkDir(s.dir.CachePath(), func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
-			return nil //nolint:nilerr // another run is trimming too
+	for _, file := range all {
+		total += file.Size()
+		if folder := filepath.Dir(file.path); file.Name() == lastInputs || file.Name() == lastFiles || folder == ledgers {
+			notes = append(notes, file)
+		} else if folder != blobs {
+			perGate[folder]++
+			results, most = append(results, file), max(most, perGate[folder])
 		}
-		if info, err := entry.Info(); err == nil {
-			file := storedFile{path, info}
-			all, total = append(all, file), total+info.Size()
-			if entry.Name() == lastInputs || entry.Name() == lastFiles || filepath.Dir(path) == ledgers {
-				notes = append(notes, file)
-			} else if folder := filepath.Dir(path); folder != blobs {
-				perGate[folder]++
-				results, most = append(results, file), max(most, perGate[folder])
-			}
-		}
-		return nil
-	})
+	}
 	if total <= s.limit && most <= 2*keptPerGate {
 		return nil
 	}

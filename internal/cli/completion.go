@@ -28,6 +28,9 @@ func (a *app) addCompletion(root *cobra.Command) {
 		if cmd.ValidArgsFunction == nil && !cmd.HasSubCommands() {
 			cmd.ValidArgsFunction = a.complete
 		}
+		if cmd.Flags().Lookup("skip") != nil {
+			_ = cmd.RegisterFlagCompletionFunc("skip", a.completeGate) // the flag exists
+		}
 		for _, sub := range cmd.Commands() {
 			teach(sub)
 		}
@@ -57,7 +60,20 @@ func (a *app) complete(cmd *cobra.Command, before []string, typed string) ([]cob
 	default:
 		return nil, cobra.ShellCompDirectiveDefault
 	}
+	return startingWith(typed, offers)
+}
+
+func (a *app) completeGate(_ *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	return startingWith(typed, a.targetOffers("gate", nil))
+}
+
+func startingWith(typed string, offers []cobra.Completion) ([]cobra.Completion, cobra.ShellCompDirective) {
 	return slices.DeleteFunc(offers, func(offer string) bool { return !strings.HasPrefix(offer, typed) }), cobra.ShellCompDirectiveNoFileComp
+}
+
+// completeFlag offers some words as the values of a flag.
+func completeFlag(cmd *cobra.Command, name string, words ...string) {
+	_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
 }
 
 // placeholderAt returns what a usage line calls the word at an index, or "" past the last.

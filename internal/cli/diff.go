@@ -69,7 +69,7 @@ type choice struct {
 
 func addChoice(cmd *cobra.Command, value *string, name, usage string, words ...string) {
 	cmd.Flags().Var(choice{nonEmpty{value}, words}, name, usage+": "+strings.Join(words, ", "))
-	_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+	completeFlag(cmd, name, words...)
 }
 
 func (c choice) Set(value string) error {

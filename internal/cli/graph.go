@@ -36,6 +36,6 @@ func (a *app) graphCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().Var(nonEmpty{&format}, "format", "write `FORMAT`: mermaid or dot")
-	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions([]string{"mermaid", "dot"}, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+	completeFlag(cmd, "format", "mermaid", "dot")
 	return cmd
 }

@@ -40,6 +40,8 @@ func (a *app) initCommand() *cobra.Command {
 	flags.IntVar(&f.request.Workflow.Shards, "shards", 0, "split the workflow over `N` machines, with verify as its verdict")
 	flags.Var(nonEmpty{&f.request.Workflow.Install}, "install", "the shell `COMMAND` that puts gates on PATH in CI (default: the CI variable "+scaffold.InstallVariable+")")
 	flags.BoolVar(&f.request.DryRun, "dry-run", false, "print the files, and write nothing")
+	completeFlag(cmd, "from", scaffold.Sources()...)
+	completeFlag(cmd, "ci", "github", "gitlab", "github-guard")
 	return cmd
 }
 

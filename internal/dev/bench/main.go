@@ -94,11 +94,11 @@ func (b *bench) project(files map[string]string) string {
 // times returns each command's median in seconds. The commands take turns, so that a change in
 // the machine's speed meets them all.
 func (b *bench) times(dir string, runsPerTurn int, commands ...string) []float64 {
-	const turns = 5
+	const turns = 10
 	export := filepath.Join(b.folder, "times.json")
 	samples := make([][]float64, len(commands))
 	for range turns {
-		b.command(dir, append([]string{"hyperfine", "-N", "--warmup", "3", "--runs", fmt.Sprint(runsPerTurn), "--export-json", export}, commands...)...)
+		b.command(dir, append([]string{"hyperfine", "-N", "--warmup", "1", "--runs", fmt.Sprint(runsPerTurn), "--export-json", export}, commands...)...)
 		var exported struct{ Results []struct{ Times []float64 } }
 		if b.err == nil {
 			content, err := os.ReadFile(export)

@@ -44,7 +44,7 @@ func (b *bench) workspaces() {
 				files[fmt.Sprintf("p/p%d/src/%d.txt", i, j)] = fmt.Sprintln(i, j)
 			}
 		}
-		b.compare("Loading a "+kind.title+" workspace of 1,000 packages and 11,000 files, with a gate each", b.project(files), 5, "git status", "gates list")
+		b.compare("Loading a workspace of 1,000 packages and 11,000 files, with a gate each: "+kind.title, b.project(files), 5, "git status", "gates list")
 	}
 }
 

@@ -92,7 +92,7 @@ func TestACommitIsOnlyTakenForTheIndexIfNothingIsStaged(t *testing.T) {
 		{"sha1", "git reset -q --soft HEAD~", false},
 		{"sha1", "git read-tree HEAD~", false},
 		{"sha1", "git checkout -q --orphan fresh", false},
-		{"sha1", `git rev-parse HEAD | sed 's|..|.git/objects/&/|' | xargs -I @ sh -c 'rm -f @; echo damaged > @'`, false},
+		{"sha1", `id=$(git rev-parse HEAD); rest=${id#??}; object=.git/objects/${id%$rest}/$rest; rm -f $object; echo damaged > $object`, false},
 	} {
 		t.Run(c.format+" "+c.script, func(t *testing.T) {
 			t.Parallel()

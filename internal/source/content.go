@@ -189,7 +189,7 @@ func read(ctx context.Context, path string, stamp Stamp, long bool, buffer []byt
 	case Special:
 		return ofText("special", long), nil
 	default:
-		found, err = readFile(ctx, path, stamp.size, long, buffer)
+		found, err = readFile(ctx, path, long, buffer)
 	}
 	if errors.Is(err, fs.ErrPermission) || pattern.Absent(err) {
 		found, err = ofText(fmt.Sprint(stamp), long), nil
@@ -198,13 +198,17 @@ func read(ctx context.Context, path string, stamp Stamp, long bool, buffer []byt
 	return found, err
 }
 
-func readFile(ctx context.Context, path string, size int64, long bool, buffer []byte) (*content, error) {
+func readFile(ctx context.Context, path string, long bool, buffer []byte) (*content, error) {
 	file, err := os.OpenFile(path, os.O_RDONLY|openWithoutWaiting, 0)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	sum, raw := sha256.New(), newBlobHash(size, long)
+	info, err := file.Stat() // not the stamp's size: a save may have replaced the file since the scan
+	if err != nil {
+		return nil, err
+	}
+	sum, raw := sha256.New(), newBlobHash(info.Size(), long)
 	var crlf, binary, afterCR bool
 	for ctx.Err() == nil {
 		count, err := file.Read(buffer)

@@ -20,6 +20,7 @@ import (
 	"gatestar/internal/base/text"
 	"gatestar/internal/engine"
 	"gatestar/internal/evidence"
+	"gatestar/internal/proc"
 	"gatestar/internal/view/ci"
 	"gatestar/internal/view/render"
 )
@@ -60,6 +61,7 @@ func Main(args []string) int {
 	a.engine = &engine.Engine{Env: a.env, Print: a.printFromPolicy, Note: func(note string) { a.warn("%s", note) }}
 	a.engine.Version = versionNumber()
 	adoptRelease()
+	proc.TieDescendants()
 	root := a.rootCommand(args...)
 	root.SetArgs(args)
 	err := root.Execute()

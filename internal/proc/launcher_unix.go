@@ -23,6 +23,9 @@ type launcher struct {
 	warming sync.WaitGroup
 }
 
+// TieDescendants is for Windows. Here a supervisor ends its command when this process is gone.
+func TieDescendants() {}
+
 func (l *launcher) warm() {
 	l.warming.Go(func() {
 		if s, err := startSupervisor(); err == nil { // the first command reports a failure

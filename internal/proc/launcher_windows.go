@@ -26,6 +26,15 @@ func queryAttributes() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{CreationFlags: windows.CREATE_NEW_PROCESS_GROUP}
 }
 
+// TieDescendants makes all that this process starts from now on end with it, by joining a job whose
+// handle it never closes. A new process is suspended until its parent resumes it, so one whose
+// parent is killed just then would stay for ever.
+func TieDescendants() {
+	if job, err := newJob(); err == nil { // where jobs are refused, the first command says so
+		_ = windows.AssignProcessToJobObject(job, windows.CurrentProcess())
+	}
+}
+
 // SignalName returns a name such as "SIGTERM".
 func SignalName(signal syscall.Signal) string {
 	return cmp.Or(map[syscall.Signal]string{syscall.SIGINT: "SIGINT", syscall.SIGTERM: "SIGTERM", syscall.SIGHUP: "SIGHUP"}[signal], signal.String())
